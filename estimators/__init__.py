@@ -1,0 +1,5 @@
+"""The mathematics of lazychain: chains, exact quantities, samplers, estimators, intervals and tests."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

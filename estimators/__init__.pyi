@@ -1,0 +1,9 @@
+from . import chains as chains
+from . import estimation as estimation
+from . import exact as exact
+from . import samplers as samplers
+from .chains.chain import Chain as Chain
+from .chains.load import as_chain as as_chain
+from .errors import InputError as InputError
+from .samplers.counts import sample_counts as sample_counts
+from .samplers.laziness import lazify as lazify

@@ -1,0 +1,205 @@
+"""A finite Markov chain: a validated row-stochastic matrix with labelled states."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from estimators.arrays import FloatArray, IntArray
+from estimators.errors import InputError, unknown_name
+from estimators.numbers import check_alpha
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+MAX_STATES = 2**22
+MAX_EDGES = 2**26
+MAX_DENSE_STATES = 2**13
+ROW_SUM_TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Chain:
+    """A transition matrix, held by its positive entries (its *edges*) in row-major order.
+
+    Build one with :meth:`from_matrix` or ``as_chain``. Chains are equal, and hash alike, when
+    their matrices are, so results can be cached by chain.
+    """
+
+    row_starts: IntArray
+    """The edges that leave state ``i`` are ``row_starts[i]:row_starts[i + 1]``."""
+    targets: IntArray
+    probabilities: FloatArray
+    labels: tuple[str, ...] | None = None
+    """Names of the states, or ``None`` for 0, 1, 2, ..."""
+    name: str = "chain"
+    spec: str | None = None
+    """The canonical spec of a member of a family."""
+    notes: tuple[str, ...] = ()
+    """What was repaired or assumed when the chain was read."""
+
+    @classmethod
+    def from_matrix(
+        cls,
+        matrix: Any,
+        *,
+        states: Iterable[object] | None = None,
+        name: str = "chain",
+        notes: Iterable[str] = (),
+    ) -> Chain:
+        """Validate a dense or SciPy sparse matrix whose rows sum to 1 within 1e-9."""
+        size, sources, targets, values = _entries(matrix, name)
+        labels = None if states is None else _labels(states, size, name)
+        row_starts = np.searchsorted(sources, np.arange(size + 1))
+        chain = cls(row_starts, targets, values, labels, name, notes=tuple(notes))
+        for edge in np.flatnonzero(~(np.isfinite(values) & (values > 0)))[:1]:
+            row, column = chain.states[sources[edge]], chain.states[targets[edge]]
+            fault = "negative" if values[edge] < 0 else "not a finite number"
+            raise InputError(f'{name}: row "{row}", column "{column}" is {fault} ({values[edge]:g}).')
+        sums = np.bincount(sources, values, minlength=size)
+        for state in np.flatnonzero(np.abs(sums - 1) > ROW_SUM_TOLERANCE)[:1]:
+            raise InputError(f'{name}: row "{chain.states[state]}" sums to {sums[state]:.12g}, not 1.')
+        # Rows within rounding error of 1 keep their bits, so that rebuilding a chain changes nothing.
+        sums[np.abs(sums - 1) <= np.diff(row_starts) * np.finfo(float).eps] = 1
+        return replace(chain, probabilities=values / sums[sources])
+
+    def __post_init__(self) -> None:
+        for array in (self.row_starts, self.targets, self.probabilities):
+            array.setflags(write=False)
+
+    @property
+    def size(self) -> int:
+        """The number of states, d."""
+        return len(self.row_starts) - 1
+
+    @property
+    def edges(self) -> int:
+        """The number of positive entries."""
+        return len(self.targets)
+
+    @cached_property
+    def states(self) -> tuple[str, ...]:
+        return self.labels or tuple(map(str, range(self.size)))
+
+    @cached_property
+    def sources(self) -> IntArray:
+        """The state that each edge leaves."""
+        return np.repeat(np.arange(self.size), np.diff(self.row_starts))
+
+    @cached_property
+    def matrix(self) -> FloatArray:
+        """The dense, read-only transition matrix."""
+        matrix = self.to_dense(self.probabilities)
+        matrix.setflags(write=False)
+        return matrix
+
+    @cached_property
+    def sparse(self) -> csr_array:
+        from scipy.sparse import csr_array
+
+        arrays = (self.probabilities, self.targets, self.row_starts)
+        return csr_array(arrays, shape=(self.size, self.size), copy=True)
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the matrix."""
+        digest = hashlib.sha256()
+        for array in (self.row_starts, self.targets, self.probabilities):
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()[:32]
+
+    @property
+    def identity(self) -> str:
+        """What keys the chain's random streams: its canonical spec, or else the hash of its matrix."""
+        return self.spec or f"sha256:{self.digest}"
+
+    def index(self, state: object) -> int:
+        """The position of the state with this label."""
+        try:
+            return self.states.index(str(state))
+        except ValueError:
+            raise unknown_name(f"state of {self.name}", str(state), self.states) from None
+
+    def to_dense(self, by_edge: np.ndarray) -> np.ndarray:
+        """Spread values shaped ``(..., edges)`` over matrices shaped ``(..., d, d)``."""
+        shape = (*by_edge.shape[:-1], self.size, self.size)
+        if self.edges == self.size**2:
+            return by_edge.reshape(shape)
+        if self.size > MAX_DENSE_STATES:
+            raise InputError(
+                f"{self.name} has {self.size:,} states, and this needs a dense matrix, "
+                f"which is limited to {MAX_DENSE_STATES:,}."
+            )
+        dense = np.zeros(shape, by_edge.dtype)
+        dense[..., self.sources, self.targets] = by_edge
+        return dense
+
+    def lazy(self, alpha: float) -> Chain:
+        """The α-lazy version, ``αI + (1 - α)M``."""
+        alpha = check_alpha(alpha)
+        if alpha == 0:
+            return self
+        size, diagonal = self.size, np.arange(self.size)
+        positions = self.sources * size + self.targets
+        loops = diagonal * (size + 1)
+        absent = loops[~np.isin(loops, positions[self.sources == self.targets])]
+        before = np.searchsorted(positions, absent)
+        sources, targets = np.divmod(np.insert(positions, before, absent), size)
+        values = np.insert((1 - alpha) * self.probabilities, before, 0.0)
+        values[sources == targets] += alpha
+        row_starts = np.searchsorted(sources, np.arange(size + 1))
+        return Chain(row_starts, targets, values, self.labels, f"{self.name} (alpha={alpha:g})")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Chain) and self.digest == other.digest
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    def __repr__(self) -> str:
+        return f"<Chain {self.name}: {self.size:,} states, {self.edges:,} edges>"
+
+
+def check_size(name: str, *, states: float, edges: float = 0) -> None:
+    """Refuse a chain past the limits of size, before it is built."""
+    if states > MAX_STATES:
+        raise InputError(f"{name} has {states:.4g} states; the limit is {MAX_STATES:,}.")
+    if edges > MAX_EDGES:
+        raise InputError(f"{name} has {edges:.4g} positive entries; the limit is {MAX_EDGES:,}.")
+
+
+def _entries(matrix: Any, name: str) -> tuple[int, IntArray, IntArray, FloatArray]:
+    """The size of a square matrix, and the rows, columns and values of its non-zero entries."""
+    sparse = hasattr(matrix, "tocsr")
+    if not sparse:
+        try:
+            matrix = np.asarray(matrix, dtype=float)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{name} is not a matrix of numbers: {error}") from None
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or matrix.shape[0] == 0:
+        raise InputError(f"{name} must be a square matrix, but has shape {matrix.shape}.")
+    check_size(name, states=matrix.shape[0], edges=matrix.nnz if sparse else np.count_nonzero(matrix))
+    if sparse:
+        rows = matrix.astype(float).tocsr()
+        rows.sum_duplicates()
+        rows.eliminate_zeros()
+        entries = rows.tocoo()
+        return matrix.shape[0], entries.row.astype(np.int64), entries.col.astype(np.int64), entries.data
+    positions = np.flatnonzero(matrix)
+    sources, targets = np.divmod(positions, len(matrix))
+    return len(matrix), sources, targets, matrix.ravel()[positions]
+
+
+def _labels(states: Iterable[object], size: int, name: str) -> tuple[str, ...]:
+    labels = tuple(map(str, states))
+    if len(labels) != size:
+        raise InputError(f"{name} has {size} states but {len(labels)} labels.")
+    if len(set(labels)) < size:
+        raise InputError(f'{name}: two states are labelled "{Counter(labels).most_common(1)[0][0]}".')
+    return labels

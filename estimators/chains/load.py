@@ -1,0 +1,41 @@
+"""Chains from whatever names or holds them: a spec, a file, or an object in memory."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from estimators.chains.chain import Chain
+from estimators.chains.families import FAMILIES
+from estimators.chains.reading import Reading
+from estimators.chains.spec import expand_spec, family_name
+from estimators.errors import InputError
+
+
+def load_chains(source: Any, reading: Reading | None = None) -> list[Chain]:
+    """Every chain that ``source`` names. Only a spec can name several."""
+    if isinstance(source, Chain):
+        return [source]
+    if not isinstance(source, str | os.PathLike):
+        return [Chain.from_matrix(source)]
+    text = os.fspath(source)
+    if family_name(text) in FAMILIES or not (os.path.exists(text) or _looks_like_path(text)):
+        return [
+            replace(Chain.from_matrix(spec.build(), name=spec.label), spec=spec.canonical)
+            for spec in expand_spec(text, FAMILIES)
+        ]
+    import numpy as np
+
+    return [Chain.from_matrix(np.load(text), name=Path(text).name)]
+
+
+def as_chain(source: Any, reading: Reading | None = None) -> Chain:
+    """The one chain that ``source`` names or holds."""
+    chains = load_chains(source, reading)
+    if len(chains) > 1:
+        raise InputError(f"{source} names {len(chains)} chains, but one is needed here.")
+    return chains[0]
+
+
+def _looks_like_path(text: str) -> bool:
+    return "=" not in text and any(mark in text for mark in "./\\")

@@ -1,0 +1,46 @@
+"""The one way in which kernels are compiled: without the GIL, and cached on disk where that is safe."""
+
+import contextlib
+import zlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.extending import is_jitted
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile ``function`` on first use. Division by zero gives ``inf`` or ``nan``, as in NumPy."""
+    return _compile(function)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """Like :func:`kernel`, for a few lines that must be merged into the loop that calls them."""
+    return _compile(function, forceinline=True)
+
+
+def _compile(function: Callable[..., Any], **options: Any) -> Any:
+    # Numba names a cache file after the function and notices edits to that function's file alone.
+    # With the imported kernels' sources in the name, an edit to one of those is noticed too.
+    sources = sorted(_imported_sources(function))
+    function.__qualname__ += f"_{sum(map(_checksum, sources)):x}"
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    with contextlib.suppress(RuntimeError):  # No cache folder is writable: compile in each process.
+        compiled.enable_caching()
+    return compiled
+
+
+def _imported_sources(function: Callable[..., Any]) -> set[str]:
+    callees = {
+        value.py_func.__code__.co_filename: value.py_func
+        for value in function.__globals__.values()
+        if is_jitted(value) and value.py_func.__module__ != function.__module__
+    }
+    return set(callees).union(*map(_imported_sources, callees.values()))
+
+
+@cache
+def _checksum(path: str) -> int:
+    return zlib.crc32(Path(path).read_bytes())

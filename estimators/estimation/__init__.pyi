@@ -1,0 +1,11 @@
+from .framework import Extension as Extension
+from .framework import Problem as Problem
+from .framework import lazy_extension as lazy_extension
+from .row_layout import RowLayout as RowLayout
+from .transition_matrix import empirical_matrix as empirical_matrix
+from .transition_matrix import estimate_matrix as estimate_matrix
+from .transition_matrix import invert_laziness as invert_laziness
+from .transition_matrix import lazy_matrix_extension as lazy_matrix_extension
+from .transition_matrix import matrix_sample_complexity as matrix_sample_complexity
+from .transition_matrix import row_distance as row_distance
+from .transition_matrix import transition_matrix_problem as transition_matrix_problem

@@ -1,0 +1,97 @@
+"""Numbers as people type them, and the canonical forms that label cells and key random streams."""
+
+import math
+import re
+from decimal import Decimal, InvalidOperation
+
+from estimators.errors import InputError
+
+MAX_LIST = 100_000
+MAX_LENGTH = 10**15  # Counts stay exact in double precision.
+
+
+def canonical(value: float) -> float:
+    """Round to 15 significant digits, so that ``3 * 0.1`` and ``0.3`` are one value."""
+    return float(f"{value:.15g}") + 0.0
+
+
+def parse_real(value: object) -> float:
+    """Read a finite number, written as a decimal or as a fraction such as ``1/3``."""
+    numerator, slash, denominator = str(value).partition("/")
+    try:
+        number = float(numerator) / (float(denominator) if slash else 1.0)
+    except (ValueError, ZeroDivisionError):
+        number = math.nan
+    if not math.isfinite(canonical(number)):
+        raise InputError(f'"{value}" is not a finite number.')
+    return canonical(number)
+
+
+def parse_whole(value: object) -> int:
+    """Read a whole number exactly, such as ``1000`` or ``1e12``."""
+    try:
+        number = Decimal(str(value))
+    except InvalidOperation:
+        raise InputError(f'"{value}" is not a number.') from None
+    if not number.is_finite() or number != number.to_integral_value():
+        raise InputError(f'"{value}" is not a whole number.')
+    if number.adjusted() > 40:
+        raise InputError(f'"{value}" is too large.')
+    return int(number)
+
+
+def parse_span(text: str) -> range | None:
+    """Read ``a..b``, the whole numbers from a to b. Return ``None`` for any other text."""
+    match = re.fullmatch(r"\s*(\w+)\s*\.\.\s*(\w+)\s*", text)
+    if match is None:
+        return None
+    first, last = map(parse_whole, match.groups())
+    if not 0 <= last - first < MAX_LIST:
+        raise InputError(f'"{text}" must ascend and hold at most {MAX_LIST:,} values.')
+    return range(first, last + 1)
+
+
+def parse_list(text: str, *, whole: bool = False) -> list[float]:
+    """Read comma-separated numbers, spans ``a..b`` and geometric ranges ``a:b:n``, in the order given."""
+    values: list[float] = []
+    for item in filter(None, map(str.strip, text.split(","))):
+        if ":" in item:
+            values += _geometric(item, whole=whole)
+        else:
+            values += parse_span(item) or [parse_whole(item) if whole else parse_real(item)]
+        if len(values) > MAX_LIST:
+            raise InputError(f"a list holds at most {MAX_LIST:,} values.")
+    if not values:
+        raise InputError("the list is empty.")
+    return values
+
+
+def _geometric(item: str, *, whole: bool) -> list[float]:
+    parts = item.split(":")
+    if len(parts) != 3:
+        raise InputError(f'"{item}" is not a range. Write first:last:count, such as 1e3:1e9:13.')
+    first, last, count = parse_real(parts[0]), parse_real(parts[1]), parse_whole(parts[2])
+    if min(first, last) <= 0:
+        raise InputError(f'"{item}" is spaced geometrically, so both ends must be positive.')
+    if not 2 <= count <= MAX_LIST:
+        raise InputError(f'"{item}" must have between 2 and {MAX_LIST:,} values.')
+    # Decimal arithmetic gives a point shared by two ranges the same value in both, on every machine.
+    start, ratio = Decimal(repr(first)), Decimal(repr(last)) / Decimal(repr(first))
+    factor = ratio ** (Decimal(1) / (count - 1))
+    points = (start * factor**index for index in range(count))
+    return [round(point) if whole else canonical(float(point)) for point in points]
+
+
+def check_alpha(alpha: float) -> float:
+    """Return a laziness in canonical form, or refuse one outside [0, 1)."""
+    if not 0 <= canonical(alpha) < 1:
+        raise InputError(f"alpha must lie in [0, 1), not {alpha:g}: it is the chance of staying put.")
+    return canonical(alpha)
+
+
+def check_length(length: object) -> int:
+    """Return a trajectory's number of states, or refuse one out of range."""
+    states = parse_whole(length)
+    if not 1 <= states <= MAX_LENGTH:
+        raise InputError(f"length must lie between 1 and {MAX_LENGTH:.0e}, not {states:g}.")
+    return states

@@ -1,0 +1,13 @@
+from .counts import CountBatch as CountBatch
+from .counts import Method as Method
+from .counts import check_leap as check_leap
+from .counts import choose_route as choose_route
+from .counts import iter_counts as iter_counts
+from .counts import sample_counts as sample_counts
+from .counts import walkers as walkers
+from .laziness import lazify as lazify
+from .laziness import real_samples as real_samples
+from .starts import Start as Start
+from .starts import resolve_start as resolve_start
+from .step import Walkers as Walkers
+from .streams import Stream as Stream

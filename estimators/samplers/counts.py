@@ -1,0 +1,172 @@
+"""Transition counts of simulated trajectories, by whichever sampler is fastest."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from estimators.arrays import FloatArray, IntArray
+from estimators.chains.chain import Chain
+from estimators.chains.load import as_chain
+from estimators.errors import InputError, unknown_name
+from estimators.numbers import check_length, parse_whole
+from estimators.samplers.bisection import bisect, bisection_cost
+from estimators.samplers.stacks import plan_rounds, pop_stacks, stacks_cost
+from estimators.samplers.starts import Start, first_states, resolve_start
+from estimators.samplers.step import LANES, Walkers, step_cost
+from estimators.samplers.streams import Stream
+
+Method = Literal["auto", "step", "leap"]
+MAX_LEAP_STATES = 2048
+MAX_RESULT_ENTRIES = 2**30
+_BATCH_ENTRIES = 2**17
+_LARGEST_BATCH_ENTRIES = 2**25
+
+
+@dataclass(frozen=True)
+class CountBatch:
+    """The counts of some replicates at one length."""
+
+    chain: Chain
+    length: int
+    length_index: int
+    """The position of ``length`` among the lengths asked for."""
+    replicates: range
+    rows: slice
+    """The position of ``replicates`` among the replicates asked for."""
+    by_edge: IntArray
+    """Shaped ``(replicates, edges)``, in the order of the chain's edges."""
+    first: IntArray
+    last: IntArray
+
+    @property
+    def matrices(self) -> IntArray:
+        """The count matrices, shaped ``(replicates, d, d)``."""
+        return self.chain.to_dense(self.by_edge)
+
+    @property
+    def visits(self) -> IntArray:
+        """How often each state occurs among all ``length`` states, shaped ``(replicates, d)``."""
+        visits = np.add.reduceat(self.by_edge, self.chain.row_starts[:-1], axis=-1)
+        visits[np.arange(len(visits)), self.last] += 1
+        return visits
+
+
+def sample_counts(
+    matrix: Any,
+    length: float,
+    *,
+    replicates: int,
+    seed: int,
+    start: int | str | FloatArray = 0,
+    method: Method = "auto",
+) -> Any:
+    """Count the transitions of independent trajectories of ``length`` states each.
+
+    Returns integer counts shaped ``(replicates, d, d)``: a NumPy array, or a SciPy ``coo_array`` for a
+    chain of over 2,048 states of which under a tenth of the entries are positive. ``start`` is a state's
+    position or label, a law, or ``"stationary"``. Every method draws from the same law, and replicate r
+    is the same however many are asked for.
+    """
+    chain, replicates = as_chain(matrix), parse_whole(replicates)
+    sparse = chain.size > MAX_LEAP_STATES and 10 * chain.edges < chain.size**2
+    most = MAX_RESULT_ENTRIES // (3 * chain.edges if sparse else chain.size**2)
+    if not 0 <= replicates <= most:
+        raise InputError(
+            f"replicates must lie between 0 and {most:,} here, not {replicates:g}. For more, use iter_counts."
+        )
+    batches = iter_counts(
+        chain,
+        [check_length(length)],
+        stream=Stream(parse_whole(seed)),
+        replicates=range(replicates),
+        start=resolve_start(chain, start),
+        method=method,
+    )
+    by_edge = np.empty((replicates, chain.edges), np.int64)
+    for batch in batches:
+        by_edge[batch.rows] = batch.by_edge
+    if not sparse:
+        return chain.to_dense(by_edge)
+    from scipy.sparse import coo_array
+
+    replicate, edge = np.nonzero(by_edge)
+    where = replicate, chain.sources[edge], chain.targets[edge]
+    return coo_array((by_edge[replicate, edge], where), shape=(replicates, chain.size, chain.size))
+
+
+def iter_counts(
+    chain: Chain,
+    lengths: Iterable[int],
+    *,
+    stream: Stream,
+    replicates: range,
+    start: Start = 0,
+    method: Method = "auto",
+    entries_per_replicate: int = 0,
+) -> Iterator[CountBatch]:
+    """Yield the counts of every replicate at every length, in batches of bounded size.
+
+    A replicate's counts at a length depend on neither the other lengths nor the other replicates. Lengths
+    that are stepped are checkpoints of one trajectory, the one that :func:`walkers` gives; each length that
+    is leapt is an independent draw. A caller who makes more than ``chain.edges`` numbers from each
+    replicate says how many in ``entries_per_replicate``, and gets smaller batches.
+    """
+    ascending = sorted((check_length(length), index) for index, length in enumerate(lengths))
+    routes = [choose_route(chain, length, method) for length, _ in ascending]
+    entries = max(chain.edges, entries_per_replicate)
+    size = max(1, _BATCH_ENTRIES // entries // LANES) * LANES
+    size = max(1, min(size, _LARGEST_BATCH_ENTRIES // entries))
+    for offset in range(0, len(replicates), size):
+        batch = replicates[offset : offset + size]
+        rows = slice(offset, offset + len(batch))
+        walk = walkers(chain, stream=stream, replicates=batch, start=start)
+        first = walk.states.copy()
+        stepped, reached = None, 1
+        for (length, index), route in zip(ascending, routes, strict=True):
+            if route == "step":
+                stepped = np.zeros((len(batch), chain.edges), np.int64) if stepped is None else stepped.copy()
+                walk.count(length - reached, stepped)
+                counts, last, reached = stepped, walk.states.copy(), length
+            else:
+                generators, last = stream.child("leap", length).states(batch), first.copy()
+                if route == "stacks":
+                    counts = pop_stacks(chain, length - 1, plan_rounds(chain, length - 1), generators, last)
+                else:
+                    counts = bisect(chain, length - 1, generators, last)
+            yield CountBatch(chain, length, index, batch, rows, counts, first, last)
+
+
+def walkers(chain: Chain, *, stream: Stream, replicates: range, start: Start = 0) -> Walkers:
+    """The replicates' trajectories, standing at their first states."""
+    starts = first_states(start, stream.child("start"), replicates)
+    return Walkers(chain, stream.child("step").states(replicates), starts)
+
+
+@lru_cache(maxsize=256)
+def choose_route(chain: Chain, length: int, method: Method) -> Literal["step", "stacks", "bisection"]:
+    """The sampler of least nominal cost: a fixed function of the matrix and the length, never of a timing."""
+    if method not in get_args(Method):
+        raise unknown_name("method", method, get_args(Method))
+    if method == "leap":
+        check_leap(chain)
+    if method == "step" or chain.size > MAX_LEAP_STATES:
+        return "step"
+    stepping = step_cost(chain, length - 1) if method == "auto" else np.inf
+    bisecting = bisection_cost(chain, length - 1)
+    best = min(stepping, bisecting)
+    if stacks_cost(chain, length - 1, to_beat=best) < best:
+        return "stacks"
+    return "step" if stepping <= bisecting else "bisection"
+
+
+def check_leap(chain: Chain) -> None:
+    """Refuse a chain that is too large to leap."""
+    if chain.size > MAX_LEAP_STATES:
+        raise InputError(
+            f"leap is limited to {MAX_LEAP_STATES:,} states, and {chain.name} has {chain.size:,}. Use step."
+        )

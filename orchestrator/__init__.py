@@ -1,0 +1,5 @@
+"""How a study runs: planning, scheduling on Dask, storage in zarr, and queries."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

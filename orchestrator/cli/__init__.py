@@ -1,0 +1,1 @@
+"""The ``lazychain`` command, with a module for each subcommand."""

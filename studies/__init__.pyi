@@ -1,0 +1,9 @@
+from .block import Block as Block
+from .definition import define as define
+from .definition import load_study as load_study
+from .protocol import Axis as Axis
+from .protocol import Kind as Kind
+from .protocol import Option as Option
+from .protocol import Risk as Risk
+from .protocol import Variable as Variable
+from .study import Study as Study

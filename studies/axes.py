@@ -1,0 +1,71 @@
+"""The axes and options that kinds have in common. Adapt one with ``dataclasses.replace``."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal
+
+from estimators import chains
+from estimators.errors import InputError
+from estimators.numbers import check_alpha, check_length
+from studies.protocol import Axis, Input, InputType, Option
+
+if TYPE_CHECKING:
+    from estimators.chains import Chain, Reading
+
+
+def between(name: str, low: float, high: float) -> Callable[[float], None]:
+    """A check that a value lies strictly between two bounds."""
+
+    def check(value: float) -> None:
+        if not low < value < high:
+            raise InputError(f"{name} must lie strictly between {low:g} and {high:g}, not {value:g}.")
+
+    return check
+
+
+def chain_input(chain: Chain) -> Input:
+    """A chain as plain data."""
+    arrays = {"row_starts": chain.row_starts, "targets": chain.targets, "probabilities": chain.probabilities}
+    details = {"states": chain.labels, "spec": chain.spec, "notes": chain.notes}
+    return Input(chain.name, chain.identity, arrays, details)
+
+
+def _load_chains(source: Any, reading: Reading) -> list[Input]:
+    return [chain_input(chain) for chain in chains.load_chains(source, reading)]
+
+
+def _restore_chain(value: Input) -> Chain:
+    states = value.details["states"]
+    labels = tuple(states) if states else None
+    return chains.Chain(**value.arrays, labels=labels, name=value.label, spec=value.details["spec"])
+
+
+CHAINS = InputType(_load_chains, _restore_chain)
+
+CHAIN = Axis(
+    "chain",
+    "A file, or a spec such as cycle:d=8|16; `lazychain list` has the families.",
+    "single",
+    str,
+    inputs=CHAINS,
+)
+ALPHA = Axis("alpha", "Laziness α in [0, 1); 0 is the chain itself.", "single", float, "0", check_alpha)
+EPSILON = Axis("epsilon", "Accuracy ε.", "shared", float, "0.1", between("epsilon", 0, 1))
+DELTA = Axis(
+    "delta",
+    "Confidence δ: the chance of a miss that is allowed.",
+    "summary",
+    float,
+    "0.05",
+    between("delta", 0, 1),
+)
+LENGTH = Axis("length", "States in the lazy trajectory.", "shared", int, "1e2:1e6:9", check_length)
+REPLICATE = Axis(
+    "replicate", "Independent trajectories for each point of the grid.", "replicate", int, "1000"
+)
+
+START = Option("start", 'A state\'s label, or "stationary". By default, the first state.', str | None, None)
+SAMPLER = Option(
+    "sampler", "How counts are drawn; the law is the same.", Literal["auto", "step", "leap"], "auto"
+)

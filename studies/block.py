@@ -1,0 +1,66 @@
+"""A block of cells: what a kind's ``compute`` is given."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from estimators import samplers
+from studies.protocol import Input, InputType, Kind
+
+
+@dataclass(frozen=True)
+class Block:
+    """One value of each ``single`` axis, some values of each ``shared`` axis, and a run of replicates."""
+
+    kind: Kind
+    seed: int
+    options: Mapping[str, Any]
+    coordinates: Mapping[str, Any]
+    replicates: range
+
+    def __getitem__(self, name: str) -> Any:
+        """An option's value, a single axis's value (a chain, say), or a shared axis's array of values."""
+        if name in self.options:
+            return self.options[name]
+        value, inputs = self.coordinates[name], self.kind.axis(name).inputs
+        return value if inputs is None else _restore(inputs, value)
+
+    def stream(self, *axes: str) -> samplers.Stream:
+        """The random stream of the seed and these single axes' values; by default, of all of them.
+
+        Take a ``child`` for each purpose, and for each value of a shared axis that draws its own numbers.
+        """
+        names = axes or [axis.name for axis in self.kind.axes if axis.role == "single"]
+        values = (self.coordinates[name] for name in names)
+        return samplers.Stream(self.seed, *(v.identity if isinstance(v, Input) else v for v in values))
+
+    def shape(self, name: str) -> tuple[int, ...]:
+        """The shape in which ``compute`` returns a variable."""
+        axes = (self.kind.axis(axis) for axis in self.kind.variable(name).axes)
+        return tuple(
+            len(self.replicates if axis.role == "replicate" else self.coordinates[axis.name])
+            for axis in axes
+            if axis.role != "single"
+        )
+
+    def empty(self, name: str) -> np.ndarray:
+        """An array for a variable, to be filled."""
+        return np.empty(self.shape(name), self.kind.variable(name).dtype)
+
+    def compute(self) -> dict[str, np.ndarray]:
+        """Every variable, in its declared shape and type."""
+        values = self.kind.compute(self)
+        return {
+            v.name: np.broadcast_to(np.asarray(values[v.name], v.dtype), self.shape(v.name))
+            for v in self.kind.variables
+        }
+
+
+@lru_cache(maxsize=8)
+def _restore(inputs: InputType, value: Input) -> Any:
+    return inputs.restore(value)

@@ -1,0 +1,1 @@
+"""The kinds of study. Each module declares one ``KIND``, named after the module."""

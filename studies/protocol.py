@@ -1,0 +1,173 @@
+"""The study protocol: all that a kind of study declares, and all that the orchestrator knows of it.
+
+A study is a grid of *cells*, one for each combination of values of its axes. A kind names its axes,
+options and variables, gives a pure function from a :class:`Block` of cells to arrays, and says how
+to summarise them. Its command, its TOML form, its validation and its store all follow from that.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    import numpy as np
+    import xarray as xr
+    from numpy.typing import ArrayLike
+
+    from estimators.chains import Reading
+    from studies.block import Block
+    from studies.study import Study
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """One value of an axis of objects, such as a chain, as plain data that can be stored and shipped."""
+
+    label: str
+    identity: str
+    """A canonical spec or a hash of the content. It keys random streams, and guards a store's growth."""
+    arrays: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """Arrays of numbers. A name has one dtype throughout an axis."""
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """Anything else, as JSON. A list of texts under ``"notes"`` is shown to the user."""
+
+
+@dataclass(frozen=True)
+class InputType:
+    """How an axis of objects is read on the driver, and rebuilt on a worker that sees no files."""
+
+    load: Callable[[Any, Reading], list[Input]]
+    """From one spec, path or Python object. Raises ``InputError``."""
+    restore: Callable[[Input], Any]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A dimension of the grid. Numbers are kept ascending, and texts in the order given.
+
+    The role says how the axis is cut into blocks:
+
+    - ``single``: a block has one value, which keys its random streams (chain, α);
+    - ``shared``: a block has many values, which share their simulations (ε, length, estimator);
+    - ``replicate``: 0, 1, 2, ..., set by ``replicates``;
+    - ``summary``: not an axis of cells; only summaries depend on it (δ).
+    """
+
+    name: str
+    help: str
+    role: Literal["single", "shared", "replicate", "summary"]
+    dtype: type[float] | type[int] | type[str] = float
+    default: str | None = None
+    """As it would be typed. ``None`` makes the axis required."""
+    check: Callable[[Any], object] | None = None
+    """Raises ``InputError`` for a bad value."""
+    choices: tuple[str, ...] = ()
+    inputs: InputType | None = None
+    """Makes this an axis of objects: a ``single`` axis whose option can be repeated."""
+
+    @property
+    def key(self) -> str:
+        """The name of its option and its TOML key."""
+        return "replicates" if self.role == "replicate" else self.name
+
+
+@dataclass(frozen=True)
+class Option:
+    """A setting with one value for the whole study. A store refuses a change to it."""
+
+    name: str
+    help: str
+    type: Any
+    """Anything that pydantic can validate from text and that is JSON afterwards, such as a ``Literal``."""
+    default: Any
+    check: Callable[[Any], object] | None = None
+
+
+@dataclass(frozen=True)
+class Variable:
+    """An array that a kind computes. It lists the axes that it depends on, in the kind's order.
+
+    A variable over ``replicate`` is summarised as its ``summary`` says:
+
+    - ``mean``: ``NAME_mean``, with its standard error ``NAME_mean_error``;
+    - ``spread``: those, and ``NAME_quantile``, ``NAME_quantile_low``, ``NAME_quantile_high``;
+    - ``rate``, for a ``bool``: ``NAME_rate``, ``NAME_rate_low``, ``NAME_rate_high``.
+
+    NaN in a finished cell makes its summaries NaN, unless the variable is ``optional``: then they are
+    over the other cells, and ``NAME_undefined`` counts the NaNs.
+    """
+
+    name: str
+    help: str
+    axes: tuple[str, ...]
+    dtype: Literal["float64", "int64", "bool"] = "float64"
+    summary: Literal["mean", "spread", "rate"] | None = None
+    optional: bool = False
+
+
+@dataclass(frozen=True)
+class Risk:
+    """What counts as a miss. It yields ``risk``, ``sample_complexity`` and their intervals.
+
+    With a ``threshold`` axis, a replicate misses unless the variable is below that axis's value, so NaN
+    misses. Without one, the variable is a ``bool`` that is true on a miss. The risk of several variables
+    is the largest of their risks. It is compared with the ``delta`` axis.
+    """
+
+    variables: tuple[str, ...] = ("loss",)
+    threshold: str | None = "epsilon"
+    along: str = "length"
+    """The axis of sample sizes."""
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A kind of study."""
+
+    name: str
+    help: str
+    axes: tuple[Axis, ...]
+    """In the order of the store's dimensions: the ``single`` axes first, and ``replicate`` last."""
+    variables: tuple[Variable, ...]
+    compute: Callable[[Block], Mapping[str, ArrayLike]]
+    """Every variable, over its ``shared`` and ``replicate`` axes; scalars broadcast. A cell's value
+    must depend on its own coordinates alone, bit for bit, and never on what else is in the block."""
+    answer: tuple[str, ...]
+    """The variables or summaries that answer the study's question, shown when a run ends."""
+    options: tuple[Option, ...] = ()
+    check: Callable[[Study], None] | None = None
+    """Raises ``InputError`` for a study that cannot be run. Called before any work, so it is quick."""
+    risk: Risk | None = None
+    conclude: Callable[[xr.Dataset], Mapping[str, xr.DataArray]] | None = None
+    """Further summaries, from the standard ones and the variables that are not over ``replicate``, all
+    as floats, NaN where unfinished. A name ending ``_low``, ``_high``, ``_error``, ``_theory`` or
+    ``_verdict`` is shown beside its stem. Each has a ``long_name`` attribute."""
+    grain: int = 1
+    """Replicates are computed in multiples of this where there are enough, because that is faster."""
+
+    def __post_init__(self) -> None:
+        roles = [axis.role for axis in self.cell_axes]
+        if roles != sorted(roles, key=["single", "shared", "replicate"].index):
+            raise ValueError(f"{self.name}: single axes come first, then shared ones, then replicate.")
+        for variable in self.variables:
+            if variable.axes != tuple(name for name in self.dims if name in variable.axes):
+                raise ValueError(
+                    f"{self.name}: the axes of {variable.name} must be among {self.dims}, in order."
+                )
+
+    @property
+    def cell_axes(self) -> tuple[Axis, ...]:
+        return tuple(axis for axis in self.axes if axis.role != "summary")
+
+    @property
+    def dims(self) -> tuple[str, ...]:
+        """The names of the axes of cells."""
+        return tuple(axis.name for axis in self.cell_axes)
+
+    def axis(self, name: str) -> Axis:
+        return next(axis for axis in self.axes if axis.name == name)
+
+    def variable(self, name: str) -> Variable:
+        return next(variable for variable in self.variables if variable.name == name)

@@ -1,0 +1,64 @@
+"""The lazy trajectories of a block, for kinds with ``CHAIN``, ``ALPHA``, ``LENGTH`` and ``START``.
+
+Every kind that draws from here sees the same trajectories for the same seed, chain and α.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from estimators import exact, samplers
+from estimators.errors import InputError
+
+if TYPE_CHECKING:
+    from estimators.chains import Chain
+    from studies.block import Block
+    from studies.study import Study
+
+
+def lazy_chain(block: Block) -> Chain:
+    """``L_α(M)``."""
+    return _lazy(block["chain"], block["chain"].labels, block["alpha"])
+
+
+def start_of(block: Block) -> samplers.Start:
+    return samplers.resolve_start(block["chain"], block["start"])
+
+
+def lazy_counts(block: Block, *, entries_per_replicate: int = 0) -> Iterator[samplers.CountBatch]:
+    """The transition counts of each replicate at each length, in batches of bounded size."""
+    return samplers.iter_counts(
+        lazy_chain(block),
+        block["length"],
+        stream=block.stream("chain", "alpha"),
+        replicates=block.replicates,
+        start=start_of(block),
+        method=block.options.get("sampler", "auto"),
+        entries_per_replicate=entries_per_replicate,
+    )
+
+
+def lazy_walkers(block: Block, replicates: range) -> samplers.Walkers:
+    """The trajectories themselves, for estimators that need more than one-step counts."""
+    stream = block.stream("chain", "alpha")
+    return samplers.walkers(lazy_chain(block), stream=stream, replicates=replicates, start=start_of(block))
+
+
+def check_chains(study: Study) -> None:
+    """Refuse a reducible chain, a start that a chain lacks, and a sampler that a chain is too large for."""
+    for chain in study.objects("chain"):
+        if chain.size < 2:
+            raise InputError(f"{chain.name} has one state, so there is nothing to infer.")
+        exact.require_irreducible(chain)
+        if study.options.get("start") not in (None, "stationary"):
+            chain.index(study.options["start"])
+        if study.options.get("sampler") == "leap":
+            samplers.check_leap(chain)
+
+
+@lru_cache(maxsize=4)
+def _lazy(chain: Chain, labels: tuple[str, ...] | None, alpha: float) -> Chain:
+    """``labels`` is there for the cache, since chains compare by matrix alone."""
+    return chain.lazy(alpha)

@@ -1,0 +1,75 @@
+"""A study: a kind, a seed, a value for each option, and values for each axis."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from estimators.errors import InputError
+from studies.block import Block
+from studies.protocol import Input, Kind
+
+MAX_CELLS = 10**10
+MAX_POINTS = 10**7
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """A checked definition. Make one with ``define`` or ``load_study``."""
+
+    kind: Kind
+    seed: int
+    options: Mapping[str, Any]
+    axes: Mapping[str, np.ndarray | range]
+    """The values of each axis: labels for an axis of objects, and a range for ``replicate``."""
+    inputs: Mapping[str, tuple[Input, ...]]
+    """The objects behind those labels."""
+
+    def __post_init__(self) -> None:
+        points = math.prod(len(values) for name, values in self.axes.items() if name != "replicate")
+        if points > MAX_POINTS:
+            raise InputError(
+                f"the grid has {points:.3g} points, replicates apart; the limit is {MAX_POINTS:.0e}."
+            )
+        if self.cells > MAX_CELLS:
+            raise InputError(f"the study has {self.cells:.3g} cells; the limit is {MAX_CELLS:.0e}.")
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The size of each axis of cells."""
+        return tuple(len(self.axes[name]) for name in self.kind.dims)
+
+    @property
+    def cells(self) -> int:
+        return math.prod(self.shape)
+
+    def objects(self, name: str) -> Iterator[Any]:
+        """The objects along an axis, such as its chains."""
+        inputs = self.kind.axis(name).inputs
+        assert inputs is not None
+        return map(inputs.restore, self.inputs[name])
+
+    def block(self, **positions: Any) -> Block:
+        """The block at these positions: an index for each single axis, indices for each shared one,
+        and a range for ``replicate``. A shared or replicate axis that is left out is taken whole."""
+        coordinates: dict[str, Any] = {}
+        for axis in self.kind.cell_axes:
+            values = self.axes[axis.name]
+            if axis.inputs is not None:
+                coordinates[axis.name] = self.inputs[axis.name][positions[axis.name]]
+            elif axis.role == "single":
+                coordinates[axis.name] = axis.dtype(values[positions[axis.name]])
+            elif axis.role == "shared":
+                coordinates[axis.name] = np.asarray(values)[
+                    list(positions.get(axis.name, range(len(values))))
+                ]
+        replicates = positions.get("replicate", self.axes.get("replicate", range(1)))
+        return Block(self.kind, self.seed, self.options, coordinates, replicates)
+
+
+StudySource = Study | Mapping[str, Any] | str | os.PathLike[str]
