@@ -61,11 +61,7 @@ DELTA = Axis(
     between("delta", 0, 1),
 )
 LENGTH = Axis("length", "States in the lazy trajectory.", "shared", int, "1e2:1e6:9", check_length)
-REPLICATE = Axis(
-    "replicate", "Independent trajectories for each point of the grid.", "replicate", int, "1000"
-)
+REPLICATE = Axis("replicate", "Independent trajectories for each point of the grid.", "replicate", int, "1000")
 
 START = Option("start", 'A state\'s label, or "stationary". By default, the first state.', str | None, None)
-SAMPLER = Option(
-    "sampler", "How counts are drawn; the law is the same.", Literal["auto", "step", "leap"], "auto"
-)
+SAMPLER = Option("sampler", "How counts are drawn; the law is the same.", Literal["auto", "step", "leap"], "auto")

@@ -20,8 +20,7 @@ from studies.study import Study, StudySource
 MAX_REPLICATES = 10**8
 SEED = Option("seed", "Keys every random stream.", int, 0)
 READING = tuple(
-    Option(field.name, field.metadata["help"], field.type, field.default)
-    for field in dataclasses.fields(Reading)
+    Option(field.name, field.metadata["help"], field.type, field.default) for field in dataclasses.fields(Reading)
 )
 
 
@@ -91,9 +90,7 @@ def _define(kind: str | Kind, settings: Mapping[str, Any], folder: Path | None) 
     options = {option.name: _option_value(option, settings) for option in kind.options}
     axes: dict[str, Any] = {}
     inputs = {}
-    for axis in sorted(
-        kind.axes, key=lambda axis: axis.inputs is not None
-    ):  # What is quick to refuse goes first.
+    for axis in sorted(kind.axes, key=lambda axis: axis.inputs is not None):  # What is quick to refuse goes first.
         given = axis.default if settings.get(axis.key) is None else settings[axis.key]
         if given is None:
             raise InputError(f'{kind.name} needs "{axis.key}". {axis.help}')
@@ -102,9 +99,7 @@ def _define(kind: str | Kind, settings: Mapping[str, Any], folder: Path | None) 
         else:
             inputs[axis.name] = _inputs(axis, given, reading, folder)
             axes[axis.name] = np.array([value.label for value in inputs[axis.name]], object)
-    study = Study(
-        kind, _option_value(SEED, settings), options, {a.name: axes[a.name] for a in kind.axes}, inputs
-    )
+    study = Study(kind, _option_value(SEED, settings), options, {a.name: axes[a.name] for a in kind.axes}, inputs)
     if kind.check is not None:
         kind.check(study)
     return study
@@ -117,9 +112,7 @@ def _option_value(option: Option, settings: Mapping[str, Any]) -> Any:
     try:
         if option.type in (int, int | None):
             given = parse_whole(given)
-        adapter = pydantic.TypeAdapter(
-            option.type, config={"coerce_numbers_to_str": True, "allow_inf_nan": False}
-        )
+        adapter = pydantic.TypeAdapter(option.type, config={"coerce_numbers_to_str": True, "allow_inf_nan": False})
         value = adapter.validate_python(given.item() if isinstance(given, np.generic) else given)
     except pydantic.ValidationError as error:
         raise InputError(f'{option.name}: "{given}" will not do. {error.errors()[0]["msg"]}.') from None
@@ -154,9 +147,7 @@ def axis_values(axis: Axis, given: Any) -> np.ndarray | range:
 
 
 def _names(axis: Axis, text: str) -> list[str]:
-    names = [
-        name.strip().lower() if axis.choices else name.strip() for name in text.split(",") if name.strip()
-    ]
+    names = [name.strip().lower() if axis.choices else name.strip() for name in text.split(",") if name.strip()]
     if not names:
         raise InputError("the list is empty.")
     for name in names:

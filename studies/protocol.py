@@ -153,9 +153,7 @@ class Kind:
             raise ValueError(f"{self.name}: single axes come first, then shared ones, then replicate.")
         for variable in self.variables:
             if variable.axes != tuple(name for name in self.dims if name in variable.axes):
-                raise ValueError(
-                    f"{self.name}: the axes of {variable.name} must be among {self.dims}, in order."
-                )
+                raise ValueError(f"{self.name}: the axes of {variable.name} must be among {self.dims}, in order.")
 
     @property
     def cell_axes(self) -> tuple[Axis, ...]:

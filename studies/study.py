@@ -33,9 +33,7 @@ class Study:
     def __post_init__(self) -> None:
         points = math.prod(len(values) for name, values in self.axes.items() if name != "replicate")
         if points > MAX_POINTS:
-            raise InputError(
-                f"the grid has {points:.3g} points, replicates apart; the limit is {MAX_POINTS:.0e}."
-            )
+            raise InputError(f"the grid has {points:.3g} points, replicates apart; the limit is {MAX_POINTS:.0e}.")
         if self.cells > MAX_CELLS:
             raise InputError(f"the study has {self.cells:.3g} cells; the limit is {MAX_CELLS:.0e}.")
 
@@ -65,9 +63,7 @@ class Study:
             elif axis.role == "single":
                 coordinates[axis.name] = axis.dtype(values[positions[axis.name]])
             elif axis.role == "shared":
-                coordinates[axis.name] = np.asarray(values)[
-                    list(positions.get(axis.name, range(len(values))))
-                ]
+                coordinates[axis.name] = np.asarray(values)[list(positions.get(axis.name, range(len(values))))]
         replicates = positions.get("replicate", self.axes.get("replicate", range(1)))
         return Block(self.kind, self.seed, self.options, coordinates, replicates)
 

@@ -40,9 +40,7 @@ class Cli:
 
     def __call__(self, *arguments, status=0, **options):
         command = [self.executable, *map(str, arguments)]
-        result = subprocess.run(
-            command, cwd=self.folder, capture_output=True, text=True, timeout=600, **options
-        )
+        result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=600, **options)
         assert result.returncode == status, result.stderr
         assert "Traceback" not in result.stderr
         return result
@@ -66,10 +64,7 @@ def _evaluate(study, *, cell_by_cell=False):
     arrays = {v.name: np.zeros([len(study.axes[axis]) for axis in v.axes], v.dtype) for v in kind.variables}
     cut = [axis for axis in kind.cell_axes if cell_by_cell or axis.role == "single"]
     for indices in itertools.product(*(range(len(study.axes[axis.name])) for axis in cut)):
-        at = {
-            axis.name: i if axis.role == "single" else range(i, i + 1)
-            for axis, i in zip(cut, indices, strict=True)
-        }
+        at = {axis.name: i if axis.role == "single" else range(i, i + 1) for axis, i in zip(cut, indices, strict=True)}
         where = {name: slice(i.start, i.stop) if isinstance(i, range) else i for name, i in at.items()}
         for name, values in study.block(**at).compute().items():
             arrays[name][tuple(where.get(axis, slice(None)) for axis in kind.variable(name).axes)] = values

@@ -39,9 +39,7 @@ class RowLayout:
         size, degrees = support.size, np.diff(support.row_starts)
         width = min(size, int(degrees.max()) + 1)
         if size * width > 2 * MAX_EDGES:
-            raise InputError(
-                f"{support.name}: states times the longest row must be at most {2 * MAX_EDGES:,}."
-            )
+            raise InputError(f"{support.name}: states times the longest row must be at most {2 * MAX_EDGES:,}.")
         places = support.sources * width + np.arange(support.edges) - support.row_starts[support.sources]
         identity, uniform = np.zeros((2, size, width))
         identity.ravel()[places[support.sources == support.targets]] = 1

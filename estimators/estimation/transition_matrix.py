@@ -25,9 +25,7 @@ def estimate_matrix(counts: ArrayLike, *, alpha: float = 0.0, epsilon: float = 0
     """
     counts = np.asarray(counts)
     if counts.ndim < 2 or counts.shape[-1] != counts.shape[-2] or not (counts >= 0).all():
-        raise InputError(
-            f"counts must be non-negative and shaped (..., d, d); these have shape {counts.shape}."
-        )
+        raise InputError(f"counts must be non-negative and shaped (..., d, d); these have shape {counts.shape}.")
     if not 0 <= epsilon < 1:
         raise InputError(f"epsilon must lie in [0, 1), not {epsilon:g}.")
     layout = RowLayout.dense(counts.shape[-1])
@@ -78,9 +76,7 @@ def lazy_matrix_extension(alpha: float, layout: RowLayout) -> Extension:
             mixed += epsilon / 4 * layout.uniform
             yield mixed
 
-    return replace(
-        lazy_extension(alpha), pull_back=pull_back, accuracy=lambda epsilon: (1 - alpha) * epsilon / 2
-    )
+    return replace(lazy_extension(alpha), pull_back=pull_back, accuracy=lambda epsilon: (1 - alpha) * epsilon / 2)
 
 
 def matrix_sample_complexity(

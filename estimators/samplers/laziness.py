@@ -25,14 +25,10 @@ def lazify(trajectory: ArrayLike, *, alpha: float, seed: int, length: int | None
     if length is not None:
         length, ends = check_length(length), np.cumsum(holds)
         if holds.sum() < length:
-            raise InputError(
-                f"the trajectory's {len(states):,} states last {holds.sum():,} lazy ones, not {length:,}."
-            )
+            raise InputError(f"the trajectory's {len(states):,} states last {holds.sum():,} lazy ones, not {length:,}.")
         holds = np.diff(np.minimum(ends, length), prepend=0)
     if holds.sum() > MAX_RESULT_ENTRIES:
-        raise InputError(
-            f"the lazy trajectory would have {holds.sum():,} states; the limit is {MAX_RESULT_ENTRIES:,}."
-        )
+        raise InputError(f"the lazy trajectory would have {holds.sum():,} states; the limit is {MAX_RESULT_ENTRIES:,}.")
     return np.repeat(states, holds)
 
 
@@ -64,6 +60,4 @@ def _remove_duplicates(
     for replicate in range(len(used)):
         generator = generators[replicate]
         for state in range(len(stays)):
-            used[replicate] -= binomial(
-                generator, counts[replicate, stays[state]], alpha, real_weights[state]
-            )
+            used[replicate] -= binomial(generator, counts[replicate, stays[state]], alpha, real_weights[state])

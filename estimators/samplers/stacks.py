@@ -79,9 +79,7 @@ def stacks_cost(chain: Chain, steps: int, *, to_beat: float) -> float:
     return set_up + len(plan) * _round_cost(chain) + plan[-1] * _POP_NANOSECONDS if plan else math.inf
 
 
-def pop_stacks(
-    chain: Chain, steps: int, plan: list[int], generators: WordArray, states: IntArray
-) -> IntArray:
+def pop_stacks(chain: Chain, steps: int, plan: list[int], generators: WordArray, states: IntArray) -> IntArray:
     """Counts shaped ``(replicates, edges)``. ``states`` go from the first states to the last, in place."""
     potential, size = _potential(chain), chain.size
     assert potential is not None
@@ -189,9 +187,7 @@ def _sample(
             generator[0], generator[1], generator[2], generator[3] = saved
             _reveal_tops(tables, stacks, generator)
             tally[:] = 0
-            states[replicate] = _walk_in_order(
-                row_starts, targets, tables, stacks, generator, start, steps, tally
-            )
+            states[replicate] = _walk_in_order(row_starts, targets, tables, stacks, generator, start, steps, tally)
 
 
 @inlined
@@ -223,9 +219,7 @@ def _pop(tables: AliasTables, stacks: _Stacks, state: int) -> Word:
 
 
 @kernel
-def _settle_and_finish(
-    targets: IntArray, tables: AliasTables, stacks: _Stacks, left: int, tally: IntArray
-) -> int:
+def _settle_and_finish(targets: IntArray, tables: AliasTables, stacks: _Stacks, left: int, tally: IntArray) -> int:
     """Make the last ``left`` pops. Return the last state, or -1 if the pops may not be the trajectory's."""
     surplus, visited = stacks.surplus, stacks.visited
     holes = 0

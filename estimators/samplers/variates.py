@@ -123,9 +123,7 @@ def fill_tails(weights: FloatArray, tails: FloatArray) -> None:
 
 
 @kernel
-def multinomial(
-    generator: WordArray, trials: int, weights: FloatArray, tails: FloatArray, out: IntArray
-) -> None:
+def multinomial(generator: WordArray, trials: int, weights: FloatArray, tails: FloatArray, out: IntArray) -> None:
     """Set ``out`` to a multinomial draw. The weights need not sum to 1; see :func:`fill_tails`."""
     size = len(weights)
     out[:] = 0

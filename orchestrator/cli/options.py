@@ -23,9 +23,7 @@ def option_group(parameter: str, group: Any, panel: str) -> Callable[[Command], 
     A field's metadata holds its ``help``, and anything else for ``typer.Option``.
     """
     fields = dataclasses.fields(group)
-    options = [
-        option_parameter(f.name, f.type, f.default, rich_help_panel=panel, **f.metadata) for f in fields
-    ]
+    options = [option_parameter(f.name, f.type, f.default, rich_help_panel=panel, **f.metadata) for f in fields]
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)

@@ -12,9 +12,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 Format = Literal["table", "csv", "json"]
-FormatOption = Annotated[
-    Format, typer.Option("--format", case_sensitive=False, help="How results are printed.")
-]
+FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How results are printed.")]
 
 _FORMULA = re.compile(r"[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -78,9 +76,7 @@ def render(table: Table) -> str:
     textual = [any(isinstance(row[k], str) for row in rows) for k in range(len(widths))]
     lines.insert(1, ["-" * width for width in widths])
     body = (
-        "  ".join(
-            c.ljust(w) if text else c.rjust(w) for c, w, text in zip(line, widths, textual, strict=True)
-        ).rstrip()
+        "  ".join(c.ljust(w) if text else c.rjust(w) for c, w, text in zip(line, widths, textual, strict=True)).rstrip()
         for line in lines
     )
     return "\n".join([show(table.title), *body] if table.title else body)

@@ -29,9 +29,7 @@ def compute(block: Block) -> dict[str, Any]:
         estimates = extension.pull_back(lazy_estimate, block["epsilon"])
         for row, estimate in enumerate(estimates):
             loss[row, batch.length_index, batch.rows] = problem.distance(estimate, truth)
-        used[batch.length_index, batch.rows] = samplers.real_samples(
-            chain, batch, alpha=alpha, stream=block.stream()
-        )
+        used[batch.length_index, batch.rows] = samplers.real_samples(chain, batch, alpha=alpha, stream=block.stream())
     stationary, start = exact.stationary_law(chain), start_of(block)
     return {
         "loss": loss,

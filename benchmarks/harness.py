@@ -1,0 +1,97 @@
+"""What a benchmark is, and how it is measured.
+
+Each other module here is an *area*. It has ``benchmarks(folder)``, which yields :class:`Race` and
+:class:`Figure` objects and may write under ``folder``.
+"""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+LAZYCHAIN = str(Path(sys.executable).with_name("lazychain"))
+
+
+@dataclass(frozen=True)
+class Race:
+    """The same work done by us and by a peer. The result is the peer's time over ours."""
+
+    name: str
+    ours: Callable[[], object]
+    peer: Callable[[], object]
+    peer_name: str
+    target: float
+    peer_share: float = 1.0
+    """The part of the work that ``peer`` does, where its cost is linear and the whole would take too long."""
+    threads: int = 1
+    """BLAS threads, for both sides."""
+
+    def measure(self) -> tuple[float, bool, str]:
+        with threadpool_limits(self.threads):
+            ours, peer = best_seconds(self.ours), best_seconds(self.peer) / self.peer_share
+        share = "" if self.peer_share == 1 else f", timed on {self.peer_share:.2g} of the work"
+        return peer / ours, peer / ours >= self.target, f"{ours:.3g} s against {peer:.3g} s ({self.peer_name}{share})"
+
+    def rehearse(self) -> None:
+        self.ours()
+        self.peer()
+
+
+@dataclass(frozen=True)
+class Figure:
+    """Any other measured number. ``take`` returns it, with a few words on what lies behind it."""
+
+    name: str
+    take: Callable[[], tuple[float, str]]
+    target: float
+    at_most: bool = False
+
+    def measure(self) -> tuple[float, bool, str]:
+        value, detail = self.take()
+        return value, value <= self.target if self.at_most else value >= self.target, detail
+
+    def rehearse(self) -> None:
+        self.take()
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def best_seconds(work: Callable[[], object]) -> float:
+    """The best of up to five runs. There are always two, since the first may compile."""
+    times = [seconds(work), seconds(work)]
+    while len(times) < 5 and sum(times[1:]) < 1:
+        times.append(seconds(work))
+    return min(times)
+
+
+def command(*arguments: object, folder: Path) -> str:
+    """Run ``lazychain`` in ``folder``, and return its standard output."""
+    return _output([LAZYCHAIN, *map(str, arguments)], folder)
+
+
+def sweep(*arguments: object, folder: Path) -> Path:
+    """Run ``lazychain sweep`` into a new store, and return its path."""
+    store = folder / f"{time.time_ns()}.zarr"
+    command("sweep", *arguments, "--store", store, folder=folder)
+    return store
+
+
+def peer_script(name: str, *arguments: object, folder: Path) -> str:
+    """Run ``benchmarks/peers/NAME.py`` as a user would, start-up included."""
+    script = Path(__file__).parent / "peers" / f"{name}.py"
+    return _output([sys.executable, str(script), *map(str, arguments)], folder)
+
+
+def _output(arguments: list[str], folder: Path) -> str:
+    result = subprocess.run(arguments, cwd=folder, capture_output=True, text=True, check=False)
+    if result.returncode:
+        raise RuntimeError(f"{' '.join(arguments)} failed:\n{result.stderr}")
+    return result.stdout
