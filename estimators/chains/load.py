@@ -17,16 +17,14 @@ def load_chains(source: Any, reading: Reading | None = None) -> list[Chain]:
     if isinstance(source, Chain):
         return [source]
     if not isinstance(source, str | os.PathLike):
-        return [Chain.from_matrix(source)]
+        return [_read(source, reading or Reading())]
     text = os.fspath(source)
     if family_name(text) in FAMILIES or not (os.path.exists(text) or _looks_like_path(text)):
         return [
             replace(Chain.from_matrix(spec.build(), name=spec.label), spec=spec.canonical)
             for spec in expand_spec(text, FAMILIES)
         ]
-    import numpy as np
-
-    return [Chain.from_matrix(np.load(text), name=Path(text).name)]
+    return [_read(Path(text).expanduser(), reading or Reading())]
 
 
 def as_chain(source: Any, reading: Reading | None = None) -> Chain:
@@ -35,6 +33,15 @@ def as_chain(source: Any, reading: Reading | None = None) -> Chain:
     if len(chains) > 1:
         raise InputError(f"{source} names {len(chains)} chains, but one is needed here.")
     return chains[0]
+
+
+def _read(source: Any, reading: Reading) -> Chain:
+    from estimators.chains.formats import file_weights, object_weights
+    from estimators.chains.repair import repaired
+
+    if isinstance(source, Path):
+        return repaired(file_weights(source, reading), source.name, reading)
+    return repaired(object_weights(source, "chain"), "chain", reading)
 
 
 def _looks_like_path(text: str) -> bool:

@@ -1,0 +1,58 @@
+"""Opening files, with every failure reported as bad input that names the file."""
+
+import json
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from estimators.errors import InputError, unknown_name
+
+
+@contextmanager
+def reading_file(path: Path, form: str) -> Iterator[None]:
+    """Turn a library's complaints about ``path``, which should be ``form``, into an ``InputError``."""
+    try:
+        yield
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path.name} is not UTF-8 text. Save it as UTF-8, without compression.") from None
+    except (ValueError, LookupError, EOFError, SyntaxError, RecursionError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path.name} cannot be read as {form}: {error}") from None
+
+
+def read_text(path: Path, characters: int = -1) -> str:
+    """A UTF-8 file, or its first ``characters``, with every line ended by a line feed."""
+    with reading_file(path, "text"), path.open(encoding="utf-8-sig") as file:
+        return file.read(characters)
+
+
+def read_json(path: Path) -> Any:
+    with reading_file(path, "JSON"):
+        return json.loads(read_text(path))
+
+
+def read_arrays(path: Path) -> dict[str, np.ndarray]:
+    """The arrays of a .npz file by name, or that of a .npy file, mapped and not yet read."""
+    with reading_file(path, "NumPy arrays of numbers or text (pickled objects are never loaded)"):
+        if path.suffix.lower() == ".npy":
+            return {path.stem: np.lib.format.open_memmap(path, mode="r")}
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+            return {name: np.asarray(array) for name, array in archive.items()}
+
+
+def choose_part(path: Path, what: str, names: Sequence[str], wanted: str | None, option: str) -> str:
+    """The sheet or array that ``option`` names, or the only one."""
+    if wanted is not None and wanted not in names:
+        raise unknown_name(f"{what} of {path.name}", wanted, names)
+    if not names:
+        raise InputError(f"{path.name} holds no {what} with data.")
+    if wanted is None and len(names) > 1:
+        raise InputError(f"{path.name} has more than one {what}: {', '.join(names)}. Choose one with {option}.")
+    return wanted or names[0]
