@@ -1,0 +1,17 @@
+from . import batched as batched
+from .classes import Structure as Structure
+from .classes import is_ergodic as is_ergodic
+from .classes import is_irreducible as is_irreducible
+from .classes import period as period
+from .classes import require_irreducible as require_irreducible
+from .classes import structure as structure
+from .distances import Curves as Curves
+from .pseudo import PseudoGap as PseudoGap
+from .quantities import absolute_gap as absolute_gap
+from .quantities import average_mixing_time as average_mixing_time
+from .quantities import distance_curves as distance_curves
+from .quantities import is_reversible as is_reversible
+from .quantities import mixing_time as mixing_time
+from .quantities import pseudo_spectral_gap as pseudo_spectral_gap
+from .quantities import spectral_gap as spectral_gap
+from .quantities import stationary_law as stationary_law

@@ -1,0 +1,102 @@
+"""What the graph of a chain decides: its classes, its transient states and its periods."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from estimators import chains
+from estimators.arrays import IntArray
+from estimators.chains.chain import Chain
+from estimators.errors import InputError
+from estimators.exact.support import Components, complete_components, components
+
+
+def chain_of(source: Any) -> Chain:
+    """``as_chain``, without importing the readers for what is a chain already."""
+    return source if isinstance(source, Chain) else chains.as_chain(source)
+
+
+@dataclass(frozen=True)
+class Structure:
+    """States are given by position, and classes in the order of their first states."""
+
+    components: Components
+
+    @cached_property
+    def classes(self) -> list[IntArray]:
+        """Every communicating class."""
+        membership = self.components.membership
+        return np.split(np.argsort(membership, kind="stable"), np.cumsum(np.bincount(membership))[:-1])
+
+    @cached_property
+    def closed_classes(self) -> list[IntArray]:
+        return [self.classes[label] for label in np.flatnonzero(self.components.closed)]
+
+    @cached_property
+    def transient(self) -> IntArray:
+        return np.flatnonzero(~self.components.closed[self.components.membership])
+
+    @cached_property
+    def periods(self) -> list[int]:
+        """Of the closed classes."""
+        return self.components.periods[self.components.closed].tolist()
+
+    @property
+    def period(self) -> int:
+        """The least common multiple of ``periods``."""
+        return math.lcm(*set(self.periods))
+
+    @property
+    def irreducible(self) -> bool:
+        return len(self.components.closed) == 1
+
+    @property
+    def ergodic(self) -> bool:
+        """Irreducible and aperiodic."""
+        return self.irreducible and self.periods == [1]
+
+
+def structure(chain: Any) -> Structure:
+    """The classes, transient states and periods. Every positive entry counts, however small."""
+    return _structure(chain_of(chain))
+
+
+@lru_cache(maxsize=8)
+def _structure(chain: Chain) -> Structure:
+    if chain.edges == chain.size**2:
+        return Structure(complete_components(1, chain.size))
+    return Structure(components(chain.size, chain.sources, chain.targets))
+
+
+def is_irreducible(chain: Any) -> bool:
+    return structure(chain).irreducible
+
+
+def is_ergodic(chain: Any) -> bool:
+    """Whether the chain is irreducible and aperiodic."""
+    return structure(chain).ergodic
+
+
+def period(chain: Any) -> int:
+    """The period; for a reducible chain, the least common multiple of those of its closed classes."""
+    return structure(chain).period
+
+
+def require_irreducible(chain: Any) -> None:
+    """Refuse a reducible chain, naming a state that cannot reach another."""
+    chain = chain_of(chain)
+    found = structure(chain)
+    if found.irreducible:
+        return
+    trap, membership = found.closed_classes[0], found.components.membership
+    inside, outside = chain.states[trap[0]], chain.states[np.argmax(membership != membership[trap[0]])]
+    cause = "is absorbing, so it" if len(trap) == 1 else f"is in a closed class of {len(trap):,} states, and"
+    raise InputError(
+        f'{chain.name} is reducible: state "{inside}" {cause} never leads to state "{outside}". '
+        "This needs an irreducible chain; `lazychain analyze` lists the classes."
+    )

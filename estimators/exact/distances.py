@@ -1,0 +1,147 @@
+"""The distances d(t) and β(t) to stationarity, and the first times at which they reach a threshold.
+
+Everything is a product of *deviations* ``E_t = P^t - 1π``, for which ``E_(s+t) = E_s E_t``. Those at powers
+of 2 come from squaring, so time t costs about log t products.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from estimators.arrays import FloatArray, IntArray
+from estimators.errors import InputError
+from estimators.exact.powers import MAX_SQUARINGS, Ladder
+from estimators.exact.stack import Stack, pick
+from estimators.numbers import parse_whole
+
+_MIXED = 0.125
+
+
+@dataclass(frozen=True)
+class Curves:
+    """Distances in total variation, with time on the last axis."""
+
+    worst: FloatArray
+    """d(t), from the worst starting state."""
+    average: FloatArray
+    """β(t), from a starting state drawn from π."""
+
+
+class Deviations(Ladder):
+    """A rung holds ``P^t`` until the chain has mixed, which keeps slow rates exact, and ``E_t`` from then
+    on, which keeps small distances exact. Their rows sum to 1 and to 0."""
+
+    def __init__(self, matrices: FloatArray, law: FloatArray) -> None:
+        super().__init__(matrices)
+        self.law = law
+
+    def at(self, level: int) -> FloatArray:
+        """``E_t`` at ``t = 2**level``."""
+        return self._centred(self[level])
+
+    def square(self, matrices: FloatArray) -> FloatArray:
+        deviations = self._centred(matrices)
+        mixed = (row_distances(deviations).max(-1) < _MIXED)[:, None, None]
+        factor = np.where(mixed, deviations, matrices) if mixed.any() else matrices
+        result = factor @ factor
+        result /= np.where(mixed, 1, result.sum(-1, keepdims=True))
+        return result
+
+    def _centred(self, matrices: FloatArray) -> FloatArray:
+        return matrices - (matrices[:, :1].sum(-1, keepdims=True) > 0.5) * self.law[:, None]
+
+
+def row_distances(deviations: FloatArray) -> FloatArray:
+    return np.minimum(np.abs(deviations).sum(-1) / 2, 1)
+
+
+def _distance(deviations: FloatArray, law: FloatArray, average: bool) -> FloatArray:
+    rows = row_distances(deviations)
+    return (rows * law).sum(-1) if average else rows.max(-1)
+
+
+def check_threshold(threshold: float) -> float:
+    if not 0 < threshold < 1:
+        raise InputError(f"the threshold must lie strictly between 0 and 1, not {threshold:g}.")
+    return float(threshold)
+
+
+def with_slack(threshold: float) -> float:
+    """Exact ties occur, and rounding must not break them."""
+    return threshold + min(1e-12, threshold * 1e-9)
+
+
+def check_times(times: object) -> list[int]:
+    steps = [parse_whole(time) for time in np.ravel(np.asarray(times, object))]
+    if min(steps, default=0) < 0:
+        raise InputError(f"times must be at least 0, not {min(steps)}.")
+    return steps
+
+
+def curves(stack: Stack, times: Sequence[int]) -> Curves:
+    """Each time's product follows its binary digits, so its value does not depend on the other times."""
+    worst, average = np.full((2, len(stack), len(times)), np.nan)
+    law = stack.law
+    ladder = Deviations(stack.matrices, law)
+    prefixes: list[tuple[int, FloatArray]] = []  # The products for the leading digits of the last time.
+    for position in sorted(range(len(times)), key=times.__getitem__):
+        time = times[position]
+        while prefixes and time - prefixes[-1][0] >= prefixes[-1][0] & -prefixes[-1][0]:
+            prefixes.pop()
+        while rest := time - (prefixes[-1][0] if prefixes else 0):
+            level = rest.bit_length() - 1
+            step = ladder.at(level)
+            prefixes.append((time - rest + (1 << level), prefixes[-1][1] @ step if prefixes else step))
+        rows = row_distances(prefixes[-1][1] if time else np.eye(stack.size) - law[:, None])
+        worst[:, position], average[:, position] = rows.max(-1), (rows * law).sum(-1)
+    return Curves(worst, average)
+
+
+def first_times(stack: Stack, goals: Sequence[tuple[float, bool]]) -> FloatArray:
+    """For each goal ``(threshold, average)``, the first t ≥ 1 at which β, or else d, is within the threshold."""
+    times = np.full((len(goals), len(stack)), np.inf)
+    ladder = Deviations(stack.matrices, stack.law)
+    for row, (threshold, average) in zip(times, goals, strict=True):
+        limit = with_slack(check_threshold(threshold))
+        # From a recurrent state of period p, the distance never falls below 1 - 1/p.
+        wanted = np.flatnonzero(stack.unique & (1 - 1 / stack.period <= limit))
+        if len(wanted):
+            row[wanted] = _search(ladder, wanted, 0, limit, average)[0]
+    return times
+
+
+def _search(
+    ladder: Deviations, wanted: IntArray, start: int, limit: float, average: bool
+) -> tuple[FloatArray, FloatArray]:
+    """Double until within the limit, then add the lower powers of 2 that stay outside it.
+
+    Returns the first times within the limit, and the deviations one step before them.
+    """
+    law, levels = ladder.law, np.full(len(ladder.law), -1)
+    pending, level = wanted, 0
+    while len(pending) and start + level < MAX_SQUARINGS:
+        within = _distance(pick(ladder.at(level), pending), law[pending], average) <= limit
+        levels[pending[within]] = level
+        pending, level = pending[~within], level + 1
+        if len(pending) * 4 <= len(law) and level > 3:
+            break
+    before = np.zeros(len(law))
+    current = np.empty(ladder[0].shape)
+    if len(pending) and start + level < MAX_SQUARINGS:  # The few slow chains climb on alone.
+        slow = Deviations(ladder[level - 1][pending], law[pending])
+        coarse, current[pending] = _search(slow, np.arange(len(pending)), start + level - 1, limit, average)
+        before[pending], levels[pending] = (coarse - 1) * 2.0 ** (level - 1), level
+    for lower in reversed(range(levels.max())):
+        step = ladder.at(lower)
+        fresh = np.flatnonzero((levels == lower + 1) & (before == 0))
+        going = np.flatnonzero((before > 0) & (before < 2.0 ** (lower + 54)))
+        current[fresh], before[fresh] = step[fresh], 2.0**lower
+        if len(going):
+            trial = pick(current, going) @ pick(step, going)
+            outside = _distance(trial, law[going], average) > limit
+            current[going[outside]] = trial[outside]
+            before[going[outside]] += 2.0**lower
+    return np.where(levels < 0, np.nan, before + 1)[wanted], current[wanted]

@@ -1,0 +1,109 @@
+"""Eigenvalues of dense matrices, and the rates ``-ln|λ|`` at which their modes decay.
+
+An eigensolver errs by about 1e-16, which swamps a slow rate. But the rates of ``P^N`` are N times those of
+``P``, and squaring keeps their relative accuracy. So a slow rate is read from a power in which it is not slow.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from estimators.arrays import FloatArray, IntArray
+from estimators.exact.powers import MAX_SQUARINGS, rescaled, squared
+from estimators.exact.stack import Stack, pick
+
+RESOLUTION = 1e-6
+"""A gap or rate is unresolved if a perturbation the size of rounding moves it by more than this part."""
+
+Solver = Callable[[FloatArray, IntArray], np.ndarray]
+"""From powers of some matrices of a stack, and their indices, to all eigenvalues but the leading 1."""
+
+_SMALL_STEP = 2.0**-40
+
+
+def slow_rate(size: int) -> float:
+    """Slower rates are read from powers. Products of large matrices are dear, so they settle for 8 digits."""
+    return 1e-4 if size <= 128 else 1e-7
+
+
+def symmetric_form(matrices: FloatArray) -> FloatArray:
+    """``D^½ P D^-½`` of reversible chains, which needs no π."""
+    root = np.sqrt(matrices)
+    return root * root.mT
+
+
+def reversible_values(matrices: FloatArray, _: object = None) -> FloatArray:
+    return np.clip(np.linalg.eigvalsh(symmetric_form(matrices))[..., :-1], -1, 1)
+
+
+def general_values(matrices: FloatArray, *, perturbed: bool = False) -> np.ndarray:
+    """Of matrices that are similar to transition matrices."""
+    if perturbed:
+        noise = np.random.default_rng(0).uniform(-1, 1, matrices.shape[-2:])
+        matrices = matrices.mT + noise * (4e-16 / np.sqrt(len(noise)))
+    values = np.linalg.eigvals(matrices).astype(complex)
+    return np.take_along_axis(values, np.argsort(np.abs(values - 1), axis=-1)[..., 1:], axis=-1)
+
+
+def rates_of(values: np.ndarray) -> FloatArray:
+    """Ascending. A modulus below rounding error counts as 0."""
+    moduli = np.abs(values)
+    with np.errstate(divide="ignore"):
+        return np.sort(np.abs(np.log(np.where(moduli < 1e-15, 0, np.minimum(moduli, 1)))), axis=-1)
+
+
+def refined(matrices: FloatArray, rates: FloatArray, solve: Solver, *, skip: int = 0, count: int = 1) -> FloatArray:
+    """Correct the first ``count`` of the ascending ``rates`` where they are slow. The first ``skip`` are 0."""
+    rates, slow = rates[:, :count].copy(), slow_rate(matrices.shape[-1])
+    rates[:, :skip] = 0
+    doubtful = (rates < slow) & (np.arange(rates.shape[1]) >= skip)
+    pending, level, stride = np.arange(len(rates)), 0, 12
+    while len(left := np.flatnonzero(doubtful[pending].any(-1))):
+        pending, level = pending[left], level + stride
+        if level > MAX_SQUARINGS:
+            rates[doubtful] = np.nan
+            break
+        matrices = squared(pick(matrices, left), stride)
+        faster = rates_of(solve(matrices, pending))[:, :count]
+        rates[pending] = np.where(doubtful[pending], faster * 2.0**-level, rates[pending])
+        doubtful[pending] &= faster < slow
+    return rates
+
+
+class Modes:
+    """The eigenvalues other than the leading 1 of some matrices of a stack, all irreducible and all
+    reversible, or none reversible."""
+
+    def __init__(self, stack: Stack, indices: IntArray, *, perturbed: bool = False) -> None:
+        self.matrices, self.perturbed = pick(stack.matrices, indices), perturbed
+        self.reversible = bool(stack.reversible[indices[0]])
+        self.log_law = None if self.reversible else np.where(stack.irreducible[:, None], stack.log_law, 0)[indices]
+        self.values = self._solve(self.matrices, np.arange(len(indices)))
+
+    def _solve(self, matrices: FloatArray, indices: IntArray) -> np.ndarray:
+        if self.log_law is None:
+            return reversible_values(matrices)
+        # In this form the eigenvalues of a chain with drift are far better conditioned.
+        return general_values(rescaled(matrices, self.log_law[indices]), perturbed=self.perturbed)
+
+    def rates(self, *, skip: int = 0, count: int = 1) -> FloatArray:
+        return refined(self.matrices, rates_of(self.values), self._solve, skip=skip, count=count)
+
+    def absolute_gap(self, indices: IntArray) -> FloatArray:
+        return self._gap(pick(self.matrices, indices), rates_of(self.values[indices]), indices)
+
+    def spectral_gap(self) -> FloatArray:
+        gaps = 1 - self.values.real.max(-1)
+        slow = np.flatnonzero(gaps < slow_rate(self.matrices.shape[-1]))
+        if len(slow):
+            # The absolute gap of (1 - h)I + hP is h times the spectral gap: exactly for real
+            # eigenvalues, and otherwise within a relative h.
+            step = 0.5 if self.reversible else _SMALL_STEP
+            lazy = step * pick(self.matrices, slow) + (1 - step) * np.eye(self.matrices.shape[-1])
+            gaps[slow] = self._gap(lazy, np.zeros((len(slow), 1)), slow) / step
+        return gaps
+
+    def _gap(self, matrices: FloatArray, rates: FloatArray, indices: IntArray) -> FloatArray:
+        return -np.expm1(-refined(matrices, rates, lambda powers, own: self._solve(powers, indices[own]))[:, 0])
