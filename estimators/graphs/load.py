@@ -1,0 +1,68 @@
+"""Graphs from whatever names or holds them: a spec, a file, or an object in memory."""
+
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from estimators import files
+from estimators.chains.spec import expand_spec, family_name
+from estimators.errors import InputError
+from estimators.graphs import formats
+from estimators.graphs.edge_list import read_edge_list
+from estimators.graphs.families import FAMILIES
+from estimators.graphs.graph import Graph
+from estimators.graphs.reading import GraphReading
+
+_BY_SUFFIX = {
+    ".gml": formats.read_gml,
+    ".graphml": formats.read_graphml,
+    ".mtx": formats.read_matrix_market,
+    ".npy": formats.read_array,
+    ".xlsx": read_edge_list,
+    ".xlsm": read_edge_list,
+}
+_BY_CONTENT = {
+    r"<graphml\b": formats.read_graphml,
+    r"^\s*graph\s*\[": formats.read_gml,
+    r"^%%MatrixMarket": formats.read_matrix_market,
+    r"^\*vertices\b": formats.read_pajek,
+}
+
+
+def read_graph(path: str | os.PathLike[str], reading: GraphReading | None = None) -> Graph:
+    """Read an edge list, GML, GraphML, Pajek, or a matrix of weights in Matrix Market or .npy form."""
+    path, reading = Path(path), reading or GraphReading()
+    reader = _BY_SUFFIX.get(path.suffix.lower())
+    if reader is None:
+        top = files.read_text(path, 2**12) if path.is_file() else ""
+        if re.match(r"\s*(<\?xml|<gexf|\{|(strict )?(di)?graph\b.*\{)", top) and "<graphml" not in top:
+            raise InputError(f"{path.name} is in a form that is not read. Save it as an edge list, GML or GraphML.")
+        found = (read for sign, read in _BY_CONTENT.items() if re.search(sign, top, re.MULTILINE | re.IGNORECASE))
+        reader = next(found, read_edge_list)
+    return reader(path, reading)
+
+
+def load_graphs(source: Any, reading: GraphReading | None = None) -> list[Graph]:
+    """Every graph that ``source`` names. Only a spec can name several."""
+    reading = reading or GraphReading()
+    if isinstance(source, Graph):
+        return [source]
+    if hasattr(source, "is_multigraph"):
+        return [formats.from_networkx(source, reading, name=str(source.name or "graph"))]
+    if not isinstance(source, str | os.PathLike):
+        return [formats.from_matrix(source, reading, name="graph")]
+    text = os.fspath(source)
+    if os.path.exists(text) or (family_name(text) not in FAMILIES and "=" not in text):
+        return [read_graph(text, reading)]
+    specs = expand_spec(text, FAMILIES, what="graph family")
+    return [replace(spec.build(), name=spec.label, spec=spec.canonical) for spec in specs]
+
+
+def as_graph(source: Any, reading: GraphReading | None = None) -> Graph:
+    """The one graph that a spec, a file, a networkx graph or a matrix of weights names or holds."""
+    graphs = load_graphs(source, reading)
+    if len(graphs) > 1:
+        raise InputError(f"{source} names {len(graphs)} graphs, but one is needed here.")
+    return graphs[0]

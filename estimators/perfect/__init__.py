@@ -1,0 +1,5 @@
+"""Exact samples from a stationary law, by coupling from the past."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
