@@ -17,7 +17,7 @@ from estimators.graphs.reading import GraphReading, choose_weight
 _TOP_CHARACTERS = 2**15
 _SOURCE = re.compile(r"(source|src|from|origin|start|sender)[ _.]?(node)?[ _.]?(id|name)?|u|i")
 _TARGET = re.compile(r"(target|dst|dest|destination|to|end|receiver)[ _.]?(node)?[ _.]?(id|name)?|v|j")
-_NUMBERED_PAIR = re.compile(r"(\D{2,})1\n\g<1>2|(\D{3,})a\n\g<2>b")
+_NUMBERED_PAIR = re.compile(r"(\D{2,})1\n(?:\1)2|(\D{3,})a\n\2b")
 _PADDED_NUMBER = re.compile(r"0(?<![\d.]0)\d")
 
 Rows = list[tuple[int, list[str]]]

@@ -56,7 +56,7 @@ class Graph:
         notes: Iterable[str] = (),
         attributes: Mapping[str, Sequence[Any]] | None = None,
     ) -> Graph:
-        """Validate edges between positions in ``labels``. Repeats add their weights; without weights they count once."""
+        """Validate edges between positions in ``labels``. Repeats add their weights, or without any count once."""
         names = tuple(map(str, labels))
         tails, heads = np.asarray(sources, np.int64), np.asarray(targets, np.int64)
         size, notes = len(names), list(notes)
