@@ -16,7 +16,7 @@ from estimators.chains.repair import Weights
 from estimators.errors import InputError
 from estimators.files.cells import as_label, is_total, quoted
 
-_GRAPH_SUFFIXES = (".gml", ".graphml", ".edges", ".edgelist", ".el", ".ncol")
+_GRAPH_SUFFIXES = (".gml", ".graphml", ".edges", ".edgelist", ".el", ".ncol", ".net")
 _LABEL_KEYS = ("states", "labels", "state_names", "names")
 _MATRIX_KEYS = ("transition_matrix", "matrix", "transitions", "P")
 _FROM, _TO = (re.compile(rf"({words})([ _]?state)?", re.IGNORECASE) for words in ("from|current", "to|next"))
@@ -29,7 +29,7 @@ _GRAPH_HEADER = (
 def file_weights(path: Path, reading: Reading) -> Weights:
     suffix = path.suffix.lower()
     if reading.edge_list or suffix in _GRAPH_SUFFIXES:
-        return _graph_weights(path)
+        return _graph_weights(path, reading)
     if suffix in (".npy", ".npz"):
         return _array_weights(path, reading)
     if suffix in (".mtx", ".mm"):
@@ -42,15 +42,15 @@ def file_weights(path: Path, reading: Reading) -> Weights:
         if _FROM.fullmatch(header[0]) and _TO.fullmatch(header[1]) and len(header) == 3:
             return _listed_weights([row for row in table.rows[1:] if any(row)], path.name, table.separator)
         if all(pattern.fullmatch(cell) for pattern, cell in zip(_GRAPH_HEADER, header, strict=False)):
-            return _graph_weights(path)
+            return _graph_weights(path, reading)
     weights = grid_weights(table.rows, path.name, separator=table.separator)
     return replace(weights, notes=table.notes + weights.notes)
 
 
-def object_weights(source: Any, name: str) -> Weights:
+def object_weights(source: Any, name: str, reading: Reading) -> Weights:
     """From an array, nested lists, a SciPy sparse matrix, a DataFrame, a dict of dicts or a networkx graph."""
     if hasattr(source, "is_directed") or hasattr(source, "adjacency"):
-        return _graph_weights(source)
+        return _graph_weights(source, reading)
     if hasattr(source, "iloc") and source.ndim == 2:
         return _frame_weights(source, name)
     if isinstance(source, Mapping):
@@ -107,12 +107,14 @@ def _listed_weights(entries: Rows, name: str, separator: str, states: list[str] 
     return replace(weights, matrix=matrix, states=list(position), notes=notes)
 
 
-def _graph_weights(source: Any) -> Weights:
+def _graph_weights(source: Any, reading: Reading) -> Weights:
     from estimators import graphs
 
-    graph = graphs.read_graph(source) if isinstance(source, Path) else graphs.as_graph(source)
-    walk = f"Took the random walk on the {'directed' if graph.directed else 'undirected'} graph."
-    return Weights(graph.adjacency, list(map(str, graph.labels)), (*graph.notes, walk), is_graph=True)
+    options = graphs.GraphReading(reading.weight, reading.unweighted, reading.directed, reading.edge_header)
+    graph = graphs.read_graph(source, options) if isinstance(source, Path) else graphs.as_graph(source, options)
+    notes = [note.replace("--header", "--edge-header") for note in graph.notes]
+    notes.append(f"Took the random walk on the {'directed' if graph.directed else 'undirected'} graph.")
+    return Weights(graph.adjacency, list(graph.labels), tuple(notes), is_graph=True)
 
 
 def _array_weights(path: Path, reading: Reading) -> Weights:
@@ -145,7 +147,7 @@ def _json_weights(path: Path, reading: Reading) -> Weights:
         return _named_weights(document, nested, path, reading)
     if isinstance(document, dict) and document and all(map(_is_nested, document.values())):
         return _named_weights(document, list(document), path, reading)
-    return object_weights(document, path.name)
+    return object_weights(document, path.name, reading)
 
 
 def _is_nested(value: Any) -> bool:
@@ -158,7 +160,7 @@ def _named_weights(parts: Mapping[str, Any], matrices: list[str], path: Path, re
     usual = [key for key in matrices if key in _MATRIX_KEYS]
     choices = usual if usual and reading.matrix_name is None else matrices
     key = files.choose_part(path, "matrix", choices, reading.matrix_name, "--matrix-name")
-    weights = object_weights(parts[key], path.name)
+    weights = object_weights(parts[key], path.name, reading)
     labels = next((parts[name] for name in _LABEL_KEYS if isinstance(parts.get(name), list | np.ndarray)), None)
     notes = weights.notes + (f'Read the matrix "{key}".',) * (len(matrices) > 1)
     if labels is None or weights.states is not None:

@@ -24,7 +24,7 @@ _AUTOMATIC_NAME = re.compile(r"(?:V|X|col(?:umn)? ?|\[,?)?\d+(?:,?\])?", re.IGNO
 
 def grid_weights(rows: Rows, name: str, *, separator: str = ",") -> Weights:
     """Read a grid of text, with or without labels above it and to its left."""
-    rows, notes = _rectangle(rows, name), []
+    rows, notes = rectangle(rows, name), []
     while (
         len(rows) > 3 and len(rows[0]) > 1 and not any(map(is_number, rows[0][1:] + rows[1][1:])) and any(rows[1][1:])
     ):
@@ -138,7 +138,7 @@ def aligned(weights: Weights, rows: list[str] | None, columns: list[str] | None,
     )
 
 
-def _rectangle(rows: Rows, name: str) -> Rows:
+def rectangle(rows: Rows, name: str) -> Rows:
     """Rows of one length, without blank rows, and without blank columns at either side."""
     rows = [row for row in rows if any(row)]
     lengths = Counter(map(len, rows))
@@ -248,3 +248,6 @@ def _value(cell: str) -> float:
         return 0.0
     numerator, slash, denominator = cell.replace("−", "-").removesuffix("%").partition("/")
     return float(numerator) / (float(denominator) if slash else 100 if cell.endswith("%") else 1)
+
+
+_rectangle = rectangle

@@ -8,7 +8,7 @@ from typing import Any
 from estimators.chains.chain import Chain
 from estimators.chains.families import FAMILIES
 from estimators.chains.reading import Reading
-from estimators.chains.spec import expand_spec, family_name
+from estimators.chains.spec import Families, expand_spec, family_name
 from estimators.errors import InputError
 
 
@@ -19,7 +19,7 @@ def load_chains(source: Any, reading: Reading | None = None) -> list[Chain]:
     if not isinstance(source, str | os.PathLike):
         return [_read(source, reading or Reading())]
     text = os.fspath(source)
-    if family_name(text) in FAMILIES or not (os.path.exists(text) or _looks_like_path(text)):
+    if not (isinstance(source, os.PathLike) and os.path.isfile(text)) and not names_file(text, FAMILIES):
         return [
             replace(Chain.from_matrix(spec.build(), name=spec.label), spec=spec.canonical)
             for spec in expand_spec(text, FAMILIES)
@@ -35,14 +35,18 @@ def as_chain(source: Any, reading: Reading | None = None) -> Chain:
     return chains[0]
 
 
+def names_file(text: str, families: Families) -> bool:
+    """Whether ``text`` is a path, existing or not, and not the spec of a member of ``families``."""
+    if family_name(text) in families:
+        return False
+    stem = text.partition(":")[0] if "=" in text else text
+    return os.path.exists(text) or any(mark in stem for mark in "./\\")
+
+
 def _read(source: Any, reading: Reading) -> Chain:
     from estimators.chains.formats import file_weights, object_weights
     from estimators.chains.repair import repaired
 
     if isinstance(source, Path):
         return repaired(file_weights(source, reading), source.name, reading)
-    return repaired(object_weights(source, "chain"), "chain", reading)
-
-
-def _looks_like_path(text: str) -> bool:
-    return "=" not in text and any(mark in text for mark in "./\\")
+    return repaired(object_weights(source, "chain", reading), "chain", reading)

@@ -12,6 +12,10 @@ class Reading:
         default="refuse", metadata={"help": "What a state does whose row is all zero, or absent."}
     )
     edge_list: bool = field(default=False, metadata={"help": "The file lists a graph's edges: take its random walk."})
+    directed: bool = field(default=False, metadata={"help": "An edge list's rows lead one way, from source to target."})
+    weight: str | None = field(default=None, metadata={"help": "The column or attribute that holds a graph's weights."})
+    unweighted: bool = field(default=False, metadata={"help": "Give every edge of a graph weight 1."})
+    edge_header: bool = field(default=False, metadata={"help": "The first row of an edge list names its columns."})
     matrix_name: str | None = field(
         default=None, metadata={"help": "The sheet, array or JSON key that holds the matrix, if there are several."}
     )

@@ -50,7 +50,9 @@ def repaired(weights: Weights, name: str, reading: Reading) -> Chain:
     if not reading.transpose and (np.abs(sums - 1) <= ROW_SUM_TOLERANCE).all():
         return Chain.from_matrix(weights.matrix, states=weights.states, name=name, notes=notes)
     if not weights.is_graph and (np.abs(sums[~empty] - 1) > ROW_SUM_TOLERANCE).any():
-        notes.append(_explain_sums(weights, name, states, reading, _Sums(size, rows, columns, values, weights)))
+        notes.append(
+            _explain_sums(weights, name, states, reading, _Sums(size, rows, columns, values, weights.decimals))
+        )
     values = values / sums[rows]
     if empty.any():
         listed = quoted(states[k] for k in np.flatnonzero(empty))
@@ -65,12 +67,19 @@ def repaired(weights: Weights, name: str, reading: Reading) -> Chain:
     return replace(chain, notes=tuple(notes))
 
 
+def rounding_explains(laws: FloatArray, decimals: int = 0) -> BoolArray:
+    """Which rows of non-negative numbers sum to 1 but for rounding. ``decimals`` is how many were written."""
+    rows, columns = np.nonzero(laws)
+    sums = _Sums(len(laws), rows, columns, laws[rows, columns], decimals)
+    return (sums.of["rows"] > 0) & ~sums.unexplained("rows", 1.0)
+
+
 class _Sums:
     """Row and column sums, with how far rounding could have moved them."""
 
-    def __init__(self, size: int, rows: IntArray, columns: IntArray, values: FloatArray, weights: Weights) -> None:
+    def __init__(self, size: int, rows: IntArray, columns: IntArray, values: FloatArray, decimals: int) -> None:
         self.whole = bool((values == np.rint(values)).all())
-        self._values, self._written = values, weights.decimals
+        self._values, self._written = values, decimals
         self._lines = {"rows": rows, "columns": columns}
         self.of = {axis: np.bincount(lines, values, minlength=size) for axis, lines in self._lines.items()}
 

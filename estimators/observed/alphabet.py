@@ -1,0 +1,141 @@
+"""Labels and their codes. Code 0 is a break: a missing value or the end of a run."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from estimators.errors import InputError
+from estimators.files.cells import as_label, is_number, quoted
+from estimators.files.columns import Coded
+from estimators.numbers import parse_span
+from estimators.observed.counting import shift_codes
+
+MAX_STATES = 2**12
+Codes = NDArray[np.uint16]
+
+_MISSING = re.compile(r"-1|n/a|nan|null|(?-i:NA|NaT)|<na>|#n/a|#(div/0|value|ref|num|null)!|#name\?", re.IGNORECASE)
+_PERHAPS_MISSING = re.compile(r"none|na|missing|unknown|\?|\.|-+|-?9{3,}|-99?|-?inf(inity)?", re.IGNORECASE)
+
+
+class Alphabet:
+    """Gives each label a code when it first appears. While it can, it gives the whole number k the code k + 1."""
+
+    def __init__(self, states: str | Iterable[object] | None = None, missing: str | Iterable[object] | None = None):
+        self.declared = None if states is None else parse_labels(states)
+        self.markers = None if missing is None else {"", *parse_labels(missing)}
+        self.codes: dict[str, int] = {}
+        self.missing: Counter[str] = Counter()
+        """How often each mark of a missing value was met."""
+        self._numbered = 0
+        self._declared = set(self.declared or ())
+        if self.declared is not None and not 0 < len(self._declared) == len(self.declared) <= MAX_STATES:
+            raise InputError(f"states must be between 1 and {MAX_STATES:,} distinct labels.")
+
+    def is_missing(self, label: str) -> bool:
+        if self.markers is not None:
+            return label in self.markers
+        return not label or (label not in self._declared and _MISSING.fullmatch(label) is not None)
+
+    def encode(self, coded: Coded, name: str) -> Codes:
+        if len(coded.values) > 4 * MAX_STATES:
+            raise _too_many(name)
+        labels = list(map(as_label, coded.values))
+        absent = [k for k, label in enumerate(labels) if self.is_missing(label)]
+        for k in absent:
+            self.missing[labels[k]] += int(np.count_nonzero(coded.codes == k))
+        lookup = [0 if k in absent else self._code(label, name) for k, label in enumerate(labels)]
+        return np.array([*lookup, 0], np.uint16)[coded.codes]
+
+    def encode_array(self, values: np.ndarray, name: str) -> Codes:
+        """The codes of a flat array. Small whole numbers, the usual case, need no search."""
+        if values.dtype.kind in "iuf" and values.dtype != np.float16 and values.dtype.isnative and self.markers is None:
+            codes = np.empty(len(values), np.uint16)
+            view = np.ascontiguousarray(values).view()
+            view.flags.writeable = False  # One compiled form serves files and arrays.
+            highest, negatives, unknown, others = shift_codes(view, codes, MAX_STATES)
+            if not others and (not negatives or self.is_missing("-1")) and self._number_up_to(highest):
+                self.missing.update({"-1": negatives, "nan": unknown})
+                return codes
+        if values.dtype.kind == "O":
+            return self.encode(Coded.of(map(as_label, values)), name)
+        distinct = np.unique(values)
+        return self.encode(Coded(np.searchsorted(distinct, values), list(distinct[: 4 * MAX_STATES + 1])), name)
+
+    def states(self, seen: list[str], name: str) -> list[str]:
+        """The states in order, given the labels that occur."""
+        if self.declared is None:
+            if len(seen) > MAX_STATES:
+                raise _too_many(name)
+            self._check_minus_one(seen, name)
+            return sorted(seen, key=natural_order)
+        if strangers := [label for label in seen if label not in self._declared]:
+            raise InputError(
+                f"{name} holds {quoted(strangers)}, not among the states {quoted(self.declared)}. "
+                "If it marks a missing value, name it in --missing."
+            )
+        return self.declared
+
+    def notes(self, seen: list[str]) -> list[str]:
+        notes = []
+        if total := self.missing.total():
+            marks = quoted(+self.missing)
+            notes.append(
+                f"Missing values ({total:,} marked {marks}) break the trajectory. To keep a mark as a state, see --missing."
+            )
+        if self.declared is None and self.markers is None and (odd := list(filter(_PERHAPS_MISSING.fullmatch, seen))):
+            notes.append(f"Read {quoted(odd)} as a state. If it marks a missing value, name it in --missing.")
+        spellings = Counter(label.casefold() for label in seen if len(label) > 1)
+        if twins := [label for label in seen if spellings[label.casefold()] > 1]:
+            notes.append(f"{quoted(twins)} differ only in case, and are separate states.")
+        return notes
+
+    def _code(self, label: str, name: str) -> int:
+        if label not in self.codes and len(self.codes) - self._numbered >= MAX_STATES:
+            raise _too_many(name)
+        return self.codes.setdefault(label, len(self.codes) + 1)
+
+    def _number_up_to(self, highest: int) -> bool:
+        if highest > self._numbered == len(self.codes):
+            self.codes.update((str(code - 1), code) for code in range(self._numbered + 1, highest + 1))
+            self._numbered = highest
+        return highest <= self._numbered
+
+    def _check_minus_one(self, seen: list[str], name: str) -> None:
+        signed = seen == ["1"] or any(label[0] == "-" and is_number(label) for label in seen)
+        if self.markers is None and self.missing["-1"] and signed:
+            raise minus_one_is_ambiguous(name)
+
+
+def minus_one_is_ambiguous(name: str) -> InputError:
+    return InputError(
+        f"{name}: -1 may be a state or a missing value. Pass --missing NA if it is a state, or else --missing=-1."
+    )
+
+
+def parse_labels(labels: str | Iterable[object]) -> list[str]:
+    """Labels separated by commas, quoted as in CSV, where ``a..b`` stands for whole numbers."""
+    if not isinstance(labels, str):
+        return list(map(as_label, labels))
+    items = next(csv.reader([labels.replace("\n", " ")], skipinitialspace=True), [])
+    spans = [parse_span(item) if re.fullmatch(r"\d+\.\.\d+", item.strip()) else None for item in items]
+    return [as_label(label) for item, span in zip(items, spans, strict=True) for label in span or [item] if label != ""]
+
+
+def natural_order(label: str) -> tuple[Any, ...]:
+    """Numbers by value, then text with its digits by value: 2 before 10, and s2 before s10."""
+    if re.fullmatch(r"-?\d+(\.\d+)?(e[+-]?\d+)?", label):
+        return 0, float(label), label
+    parts = re.split(r"(\d{1,18})", label.casefold())
+    return 1, [int(part) if k % 2 else part for k, part in enumerate(parts)], label
+
+
+def _too_many(name: str) -> InputError:
+    return InputError(
+        f"{name} holds over {MAX_STATES:,} distinct values, the limit of states. "
+        "Is this the right column? Measurements must first be binned into states."
+    )

@@ -1,0 +1,161 @@
+"""Observed runs of labelled states, with their transition counts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from estimators.arrays import IntArray
+from estimators.errors import InputError
+from estimators.files.cells import quoted
+from estimators.numbers import parse_whole
+from estimators.observed.alphabet import Alphabet, Codes, minus_one_is_ambiguous
+from estimators.observed.counting import count_pairs, skip
+from estimators.observed.options import DataReading
+from estimators.observed.sources import open_sources
+
+MAX_LAG = 10**8
+
+
+class Observations:
+    """Runs of states. Missing values and the ends of files split runs, and no transition spans two.
+
+    Build one with :func:`read_observations`. Only the counts are kept of a .npy file, which is read again as needed.
+    """
+
+    def __init__(self, name: str, chunks: Callable[[], Iterable[Codes]], alphabet: Alphabet, notes: Iterable[str] = ()):
+        self.name, self.chunks, self._alphabet = name, chunks, alphabet
+        self.pairs = self._count(lag=1)
+        """How often each code follows each, where code 0 is a break."""
+        occurs = self.pairs.any(axis=0)
+        self._seen = [label for label, code in alphabet.codes.items() if code < len(occurs) and occurs[code]]
+        self.states = tuple(alphabet.states(self._seen, name))
+        self.notes = tuple(notes)
+        """What was assumed in reading."""
+        self._codes = np.array([alphabet.codes[label] for label in self._seen], np.int64)
+        position = {label: k for k, label in enumerate(self.states)}
+        self._positions = np.array([position[label] for label in self._seen], np.int64)
+
+    @cached_property
+    def counts(self) -> IntArray:
+        """The transition counts, shaped ``(d, d)`` in the order of ``states``."""
+        return self._by_state(self.pairs)
+
+    @cached_property
+    def visits(self) -> IntArray:
+        """How often each state occurs."""
+        return np.bincount(self._positions, self.pairs.sum(axis=0)[self._codes], len(self.states)).astype(np.int64)
+
+    @property
+    def length(self) -> int:
+        """The number of observations that are not missing."""
+        return int(self.pairs[:, 1:].sum())
+
+    @property
+    def run_count(self) -> int:
+        return int(self.pairs[0, 1:].sum())
+
+    def skipped(self, lag: int) -> Observations:
+        """The first state of each run, and every ``lag``-th after it."""
+        lag = check_lag(lag)
+        if lag == 1:
+            return self
+        return Observations(self.name, lambda: skip(self.chunks(), lag), self._alphabet, self.notes)
+
+    def positions_in(self, states: Sequence[str]) -> IntArray:
+        """Where each of our states stands among more of them."""
+        position = {label: k for k, label in enumerate(states)}
+        return np.array([position[label] for label in self.states], np.int64)
+
+    def counts_over(self, states: Sequence[str]) -> IntArray:
+        """The transition counts in the order of ``states``, which must include ours."""
+        counts, positions = np.zeros((len(states),) * 2, np.int64), self.positions_in(states)
+        counts[np.ix_(positions, positions)] = self.counts
+        return counts
+
+    def sliding_counts(self, lag: int) -> IntArray:
+        """The counts of all pairs ``lag`` apart within a run. They overlap, so they are not a chain's counts."""
+        return self._by_state(self._count(check_lag(lag)))
+
+    def run_starts(self) -> tuple[IntArray, IntArray]:
+        """The position in ``states`` of each run's first state, and each run's length."""
+        firsts, starts, ends, previous, offset = [], [], [], False, 0
+        for codes in filter(len, self.chunks()):
+            present = codes > 0
+            if not (previous and present.all()):
+                turns = np.flatnonzero(np.diff(present, prepend=previous))
+                firsts.append(codes[turns[int(previous) :: 2]])
+                starts.append(offset + turns[int(previous) :: 2])
+                ends.append(offset + turns[int(not previous) :: 2])
+            previous, offset = bool(present[-1]), offset + len(codes)
+        return self._lookup[np.concatenate(firsts)].astype(np.int64), np.concatenate(ends) - np.concatenate(starts)
+
+    def runs(self) -> list[np.ndarray]:
+        """Each run as positions in ``states``. This holds all observations in memory, at two bytes each."""
+        joined, at = np.empty(self.length, np.int16), 0
+        for codes in self.chunks():
+            kept = self._lookup[codes if codes.all() else codes[codes > 0]]
+            joined[at : at + len(kept)] = kept
+            at += len(kept)
+        return np.split(joined, np.cumsum(self.run_starts()[1])[:-1])
+
+    @cached_property
+    def _lookup(self) -> np.ndarray:
+        lookup = np.full(len(self.pairs), -1, np.int16)
+        lookup[self._codes] = self._positions
+        return lookup
+
+    def _count(self, lag: int) -> IntArray:
+        return count_pairs(((codes, len(self._alphabet.codes) + 1) for codes in self.chunks()), lag)
+
+    def _by_state(self, pairs: IntArray) -> IntArray:
+        counts = np.zeros((len(self.states),) * 2, np.int64)
+        counts[np.ix_(self._positions, self._positions)] = pairs[np.ix_(self._codes, self._codes)]
+        return counts
+
+    def __repr__(self) -> str:
+        return f"<Observations of {len(self.states):,} states: {self.length:,} in {self.run_count:,} runs>"
+
+
+def read_observations(data: Any, **options: Any) -> Observations:
+    """Read and count a path or several, a DataFrame, an array, a sequence of labels, or a list of such sequences.
+
+    ``options`` are fields of :class:`DataReading`, such as ``column="rain"`` or ``states=["a", "b"]``.
+    """
+    if isinstance(data, Observations):
+        return data
+    reading = DataReading(**options)
+    alphabet = Alphabet(reading.states, reading.missing)
+    sources = open_sources(data, reading, alphabet)
+    names = list(dict.fromkeys(source.name for source in sources))
+    name = names[0] if len(names) == 1 else f"{names[0]} with {len(names) - 1:,} more"
+
+    def chunks() -> Iterator[Codes]:
+        for source in sources:
+            yield from source.chunks()
+
+    found = Observations(name, chunks, alphabet)
+    if found.length == 0:
+        raise InputError(f"{name} holds no observations.")
+    if alphabet.declared is None:
+        if found.visits.max() == 1 or (len(found.states) > 100 and 10 * len(found.states) > 9 * found.length):
+            raise InputError(
+                f"{name}: hardly a value occurs twice ({quoted(found.states, 4)}), so these are not states. Choose "
+                "another --column, bin measurements first, or pass --layout characters if each letter is a state."
+            )
+        signs = set(found.states) == {"0", "1"} and 3 * alphabet.missing["-1"] > found.length
+        if signs and alphabet.markers is None:
+            raise minus_one_is_ambiguous(name)
+    notes = dict.fromkeys(note for source in sources for note in source.notes)
+    found.notes = (*notes, *alphabet.notes(found._seen))
+    return found
+
+
+def check_lag(lag: object) -> int:
+    steps = parse_whole(lag)
+    if not 1 <= steps <= MAX_LAG:
+        raise InputError(f"lag must lie between 1 and {MAX_LAG:.0e}, not {steps:g}.")
+    return steps

@@ -1,0 +1,166 @@
+"""The runs in a table, joined into one sequence with a break after each."""
+
+import warnings
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+
+from estimators.errors import InputError
+from estimators.files.cells import as_label, is_total
+from estimators.files.columns import Coded, read_columns
+from estimators.files.table import NO_SEPARATOR, Table
+from estimators.observed.layout import Plan, plan_table
+from estimators.observed.options import DataReading
+
+_LONGEST_LABEL = 30
+
+
+def table_runs(table: Table, reading: DataReading) -> tuple[list[Coded], list[str]]:
+    """The sequences in a table, and notes on how they were found."""
+    if reading.layout == "tokens":
+        rows = table.completed().rows[reading.header == "yes" :]
+        return [Coded.of(chain.from_iterable(row or [""] for row in rows))], list(table.notes)
+    if reading.layout == "characters" or (reading.layout == "auto" and _spells_states(table)):
+        lines = ["".join(row) for row in table.completed().rows[reading.header == "yes" :]]
+        return [joined(lines)], [*table.notes, "Read each character as a state, and each line as a run."]
+    plan = plan_table(table, reading)
+    last = plan.body.rows[-1]
+    if (
+        plan.body.complete
+        and len(last) > 1
+        and is_total(last[0])
+        and sum(row[:1] == last[:1] for row in plan.body.rows) == 1
+    ):
+        plan.body = replace(plan.body, rows=plan.body.rows[:-1])
+        plan.notes.append(f'Left out the row "{last[0]}".')
+    return [_along_rows(plan, reading)] if plan.by_rows else _down_columns(plan, reading), plan.notes
+
+
+def joined(runs: Iterable[Iterable[object]]) -> Coded:
+    end = object()
+    codes, values = Coded.of(chain([end], chain.from_iterable(chain(run, [end]) for run in runs)))
+    return Coded(codes - 1, values[1:])
+
+
+def _spells_states(table: Table) -> bool:
+    """Whether the lines are strings like ``ACGTTGCA...``, and not a label each."""
+    lines = [row[0] for row in table.rows[:100] if row]
+    if (
+        table.separator != NO_SEPARATOR
+        or len(set(lines)) < len(lines)
+        or any(" " in line or "." in line for line in lines)
+    ):
+        return False
+    return max(map(len, lines)) > (_LONGEST_LABEL if len(lines) > 1 else 8) and lines[0][:1] != "/"
+
+
+def _along_rows(plan: Plan, reading: DataReading) -> Coded:
+    if plan.names[-1] == str(len(plan.names)) == str(plan.columns[-1] + 1) and reading.column is None:
+        first = plan.columns[0]  # Without a header, a run is as long as its row.
+        return joined(_trimmed(row[first:]) for row in plan.body.completed().rows)
+    columns, _ = read_columns(plan.body, len(plan.names), plan.columns)
+    values = Coded.of(chain.from_iterable(column.values for column in columns))
+    grid, start = np.full((len(columns) + 1, len(columns[0].codes)), -1, np.int32), 0
+    for steps, column in zip(grid, columns, strict=False):
+        steps[:] = values.codes[start:][column.codes]
+        start += len(column.values)
+    return Coded(grid.T.ravel(), values.values)
+
+
+def _trimmed(row: list[str]) -> list[str]:
+    while row and not row[-1]:
+        row.pop()
+    return row
+
+
+def _down_columns(plan: Plan, reading: DataReading) -> list[Coded]:
+    wanted = plan.columns + ([] if plan.run is None else [plan.run])
+    columns, stamps = read_columns(plan.body, len(plan.names), wanted, plan.time)
+    size, runs = len(columns[0].codes), None
+    if plan.run is not None:
+        runs = _run_numbers(columns.pop())
+        if runs.max() + 1 == size and reading.id is None:
+            runs = None  # An id for each row.
+        else:
+            plan.notes += [f'Told runs apart by the column "{plan.names[plan.run]}".'] * (reading.id is None)
+    order = None if runs is None or (runs[1:] >= runs[:-1]).all() else np.argsort(runs, kind="stable")
+    if runs is not None and order is not None:
+        runs = runs[order]
+    ends = np.zeros(size - 1, bool) if runs is None else runs[1:] != runs[:-1]
+    if stamps is not None:
+        order = _follow_time(plan, reading, stamps, order, ends)
+    breaks = np.flatnonzero(ends) + 1
+    ordered = ((codes if order is None else codes[order], values) for codes, values in columns)
+    return [Coded(np.insert(codes, breaks, -1) if len(breaks) else codes, values) for codes, values in ordered]
+
+
+def _run_numbers(ids: Coded) -> np.ndarray:
+    """A number for each row's run. A row without an id belongs to the run above it."""
+    labels = Coded.of(map(as_label, ids.values))
+    numbers = labels.codes[ids.codes]
+    return _filled(numbers, numbers == labels.values.index("")) if "" in labels.values else numbers
+
+
+def _filled(values: np.ndarray, absent: np.ndarray) -> np.ndarray:
+    if not absent.any():
+        return values
+    return values[np.maximum.accumulate(np.where(absent, np.argmin(absent), np.arange(len(values))))]
+
+
+def _follow_time(
+    plan: Plan, reading: DataReading, stamps: np.ndarray, order: np.ndarray | None, ends: np.ndarray
+) -> np.ndarray | None:
+    """Sort each run by time, and add to ``ends`` where evenly spaced times leave out a step."""
+    assert plan.time is not None
+    name, column = plan.body.path.name, plan.names[plan.time]
+    times, absent = _as_times(stamps)
+    if times is None:
+        if reading.time is not None:
+            raise InputError(
+                f'{name}: the column "{column}" must hold numbers, or dates like 2024-12-31, to order the rows.'
+            )
+        plan.notes.append(
+            f'Kept the order of the rows, since "{column}" holds neither numbers nor dates like 2024-12-31.'
+        )
+        return order
+    times = _filled(times, absent)
+    steps = np.diff(times if order is None else times[order])
+    if ((steps < 0) & ~ends).any():
+        rows = np.arange(len(times)) if order is None else order
+        order = rows[np.lexsort((times[rows], np.concatenate([[0], np.cumsum(ends)])))]
+        steps = np.diff(times[order])
+        if ((steps == 0) & ~ends & ~absent[order[1:]]).any():
+            raise InputError(
+                f'{name}: the times in "{column}" go back and repeat. If there are several runs, name the column that '
+                "tells them apart with --id; to keep the order of the rows, pass --time none."
+            )
+        plan.notes.append(f'Sorted the rows by "{column}". To keep their order, pass --time none.')
+    within = steps[~ends] if ends.any() else steps
+    if len(within) and (step := within.min()) > 0 and (late := steps > 1.5 * step).any():
+        counted = times.dtype.kind == "f" and step == int(step) and times.max() < 1e7  # Not 20241231.
+        gaps = np.count_nonzero(late & ~ends)
+        if gaps and counted and 2 * gaps <= len(within):
+            ends |= late
+            plan.notes.append(f'Gaps in "{column}" ({gaps:,}) break the trajectory. To close them, pass --time none.')
+        elif gaps:
+            plan.notes.append(f'The times in "{column}" are unevenly spaced. Each row still counts as one step.')
+    return order
+
+
+def _as_times(stamps: np.ndarray) -> tuple[np.ndarray | None, np.ndarray]:
+    """Numbers as floats, or dates as whole microseconds; and where there is neither."""
+    if stamps.dtype.kind == "U":
+        stamps = np.where(np.isin(stamps, ("", "NA")), "nan", stamps)
+    if stamps.dtype.kind != "M":
+        with suppress(ValueError, TypeError):
+            numbers = stamps.astype(float)
+            return numbers, np.isnan(numbers)
+    with suppress(ValueError, TypeError), warnings.catch_warnings(action="ignore"):  # Zones are converted to UTC.
+        dates = (np.where(stamps == "nan", "NaT", stamps) if stamps.dtype.kind == "U" else stamps).astype(
+            "datetime64[us]"
+        )
+        return dates.view(np.int64), np.isnat(dates)
+    return None, np.zeros(0, bool)

@@ -1,0 +1,105 @@
+"""``lazychain simulate``."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, BinaryIO
+
+import typer
+
+from estimators import chains, exact, observed, perfect, samplers
+from estimators.chains.reading import Reading
+from estimators.errors import InputError
+from estimators.numbers import check_length, parse_whole
+from orchestrator.cli.options import option_group
+from orchestrator.cli.output import note, show, spreadsheet_text
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_READ_OTHERWISE = (".npz", ".json", ".xlsx", ".xls", ".parquet", ".gz", ".zip", ".zarr", ".fa", ".fasta")
+
+
+@option_group("reading", Reading, "Reading the chain")
+def command(
+    source: Annotated[str, typer.Argument(metavar="CHAIN", help="A file, or a spec such as cycle:d=8.")],
+    length: Annotated[str, typer.Option(metavar="M", help="The number of states in a run, such as 1e6.")],
+    reading: Reading,
+    output: Annotated[
+        Path | None, typer.Option(help="A .npy, .csv or .tsv file, or else text. By default, standard output.")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="Keys every random draw.")] = 0,
+    alpha: Annotated[float, typer.Option(help="Simulate the α-lazy version of the chain.")] = 0.0,
+    start: Annotated[str | None, typer.Option(help="A state, or `stationary`. By default, the first state.")] = None,
+    runs: Annotated[str, typer.Option(metavar="R", help="The number of independent runs.")] = "1",
+    exact_samples: Annotated[
+        bool, typer.Option("--perfect", help="Write M independent, exact stationary samples, not a trajectory.")
+    ] = False,
+    max_look_back: Annotated[
+        str, typer.Option(metavar="T", help="With --perfect: give up if a sample needs more steps into the past.")
+    ] = str(2**30),
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the output file if it exists.")] = False,
+) -> None:
+    """Write trajectories of a chain, or exact samples of its stationary law."""
+    size, count = check_length(length), parse_whole(runs)
+    if count < 1:
+        raise InputError(f"runs must be at least 1, not {count}.")
+    if exact_samples and (start is not None or count > 1):
+        raise InputError("--perfect draws independent samples, so it takes neither --start nor --runs.")
+    path = None if output is None or str(output) == "-" else output
+    suffix = "" if path is None else path.suffix.lower()
+    if suffix in _READ_OTHERWISE:
+        raise InputError(f"{path}: {suffix} files are not written. Name a .npy, .csv, .tsv or .txt file.")
+    given = chains.as_chain(source, reading)
+    for text in given.notes:
+        note(show(f"{given.name}: {text}"))
+    chain = given.lazy(alpha)
+    with _created(path, overwrite, least_bytes=size * count * (4 if suffix == ".npy" else 2)) as file:
+        pieces: Iterable[observed.Piece]
+        if exact_samples:
+            samples = perfect.perfect_samples(chain, size, seed=seed, max_look_back=parse_whole(max_look_back))
+            pieces = [observed.Piece(range(1), samples[None], begins=True)]
+            if exact.period(chain) > 1:
+                note("The chain is periodic, so the samples come from its ½-lazy version, which has the same law.")
+        else:
+            first = samplers.resolve_start(chain, start)
+            pieces = observed.simulate_pieces(chain, size, runs=count, seed=seed, start=first)
+        if suffix == ".npy":
+            observed.write_array(file, pieces, chain, runs=count, length=size)
+        else:
+            separator = _SEPARATORS.get(suffix)
+            observed.write_lines(
+                file, pieces, chain, runs=count, separator=separator, cell=spreadsheet_text if separator else str
+            )
+    if path is not None:
+        what = (
+            "exact stationary samples" if exact_samples else "states" if count == 1 else f"states, in {count:,} runs,"
+        )
+        note(show(f"Wrote {size * count:,} {what} of {chain.name} to {path}."))
+
+
+@contextmanager
+def _created(path: Path | None, overwrite: bool, *, least_bytes: int) -> Iterator[BinaryIO]:
+    """A file that appears under its name only once it is whole."""
+    if path is None:
+        yield sys.stdout.buffer
+        return
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"{path} is a folder." if path.is_dir() else f"the folder {path.parent} does not exist.")
+    if path.exists() and not path.is_file():  # A pipe or a device.
+        with path.open("wb") as file:
+            yield file
+        return
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} exists. To replace it, pass --overwrite.")
+    if least_bytes > (free := shutil.disk_usage(path.parent).free):
+        raise InputError(f"{path} would take at least {least_bytes / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free.")
+    target = path.resolve()
+    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("xb") as file:
+            yield file
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
