@@ -9,3 +9,17 @@ from .transition_matrix import lazy_matrix_extension as lazy_matrix_extension
 from .transition_matrix import matrix_sample_complexity as matrix_sample_complexity
 from .transition_matrix import row_distance as row_distance
 from .transition_matrix import transition_matrix_problem as transition_matrix_problem
+from .gaps import ABSOLUTE_GAP_ESTIMATORS as ABSOLUTE_GAP_ESTIMATORS
+from .gaps import PSEUDO_GAP_ESTIMATORS as PSEUDO_GAP_ESTIMATORS
+from .mixing import MIXING_TIME_ESTIMATORS as MIXING_TIME_ESTIMATORS
+from .mixing import contraction_coefficient as contraction_coefficient
+from .pi_min import PI_MIN_ESTIMATORS as PI_MIN_ESTIMATORS
+from .plug_in import fitted_matrix as fitted_matrix
+from .plug_in import smoothed_matrix as smoothed_matrix
+from .problems import ERRORS as ERRORS
+from .problems import PI_MIN_PROBLEM as PI_MIN_PROBLEM
+from .problems import Estimator as Estimator
+from .problems import Tuning as Tuning
+from .problems import gap_sample_complexity as gap_sample_complexity
+from .problems import pi_min_sample_complexity as pi_min_sample_complexity
+from .sample import Sample as Sample

@@ -1,0 +1,10 @@
+from .alternatives import chain_distance as chain_distance
+from .alternatives import identity_sample_complexity as identity_sample_complexity
+from .alternatives import perturb as perturb
+from .null import null_counts as null_counts
+from .testers import TESTS as TESTS
+from .testers import Tester as Tester
+from .testers import on_reference_edges as on_reference_edges
+from .verdict import Verdict as Verdict
+from .verdict import identity_test as identity_test
+from .verdict import simulations_for as simulations_for

@@ -1,0 +1,11 @@
+from .inference import Inference as Inference
+from .inference import Interval as Interval
+from .inference import infer as infer
+from .methods import METHODS as METHODS
+from .methods import Intervals as Intervals
+from .methods import confidence_intervals as confidence_intervals
+from .posterior import draws_for as draws_for
+from .request import QUANTITIES as QUANTITIES
+from .request import Request as Request
+from .rows import row_radii as row_radii
+from .rows import row_radius as row_radius

@@ -1,0 +1,28 @@
+"""What is asked of an interval method, and what it answers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from estimators.arrays import FloatArray
+from estimators.estimation.problems import Tuning
+from estimators.samplers.streams import Stream
+
+QUANTITIES = ("pi_min", "absolute_gap", "pseudo_spectral_gap", "mixing_time", "average_mixing_time")
+TIMES = ("mixing_time", "average_mixing_time")
+
+Bounds = dict[str, tuple[FloatArray, FloatArray]]
+"""For some quantities, the lower and upper ends for each trajectory. NaN stands for no bound."""
+
+
+@dataclass(frozen=True)
+class Request:
+    quantities: tuple[str, ...] = QUANTITIES
+    delta: float = 0.05
+    tuning: Tuning = field(default_factory=Tuning)
+    alpha: float = 0.0
+    """The gaps and times are wanted for the α-lazy version of the chain that was observed."""
+    draws: int | None = None
+    generator: Callable[[int], np.random.Generator] = Stream(0, "posterior").generator
+    """For the posterior draws of the trajectory in a given row."""
