@@ -7,6 +7,8 @@ from estimators.arrays import IntArray
 from estimators.errors import InputError
 from estimators.numbers import MAX_LENGTH
 
+MAX_LAG = 1024
+
 
 def check_counts(counts: ArrayLike) -> IntArray:
     """Return one square matrix of transition counts as integers, or refuse it."""
@@ -28,3 +30,9 @@ def check_fraction(name: str, value: float) -> float:
     if not 0 < value < 1:
         raise InputError(f"{name} must lie strictly between 0 and 1, not {value:g}.")
     return float(value)
+
+
+def check_max_lag(max_lag: int) -> int:
+    if not 1 <= max_lag <= MAX_LAG:
+        raise InputError(f"max_lag must lie between 1 and {MAX_LAG:,}, not {max_lag}.")
+    return max_lag

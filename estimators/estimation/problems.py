@@ -21,10 +21,15 @@ class Tuning:
     threshold: float = 0.25
     """ξ of mixing times."""
 
+    @property
+    def limit(self) -> float:
+        """ξ with room for rounding, since exact ties occur."""
+        return self.threshold * (1 + 1e-12)
+
 
 @dataclass(frozen=True)
 class Estimator:
-    estimate: Callable[[Any, Tuning], FloatArray]
+    estimate: Callable[[Any, Tuning], Any]
     """From a ``Sample`` to one estimate for each of its trajectories."""
     tables: Callable[[Tuning], int] | None = None
     """How many tables of skipped counts it needs at most. ``None`` if one-step counts are enough."""

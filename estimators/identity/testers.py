@@ -21,11 +21,11 @@ class Tester:
     simulated: bool = True
     """Whether they are ranked among simulated ones. Otherwise the one statistic is a log e-value."""
 
-    def calibrate(self, null: Iterable[IntArray], reference: Chain) -> FloatArray:
-        """The sorted statistics of batches of null counts, shaped ``(statistics, simulations)``."""
+    def calibrate(self, null: Iterable[list[FloatArray]]) -> FloatArray:
+        """Join and sort the statistics of batches of null counts, shaped ``(statistics, simulations)``."""
         if not self.simulated:
             return np.empty((1, 0))
-        return np.sort(np.hstack([np.array(self.statistics(batch, reference)) for batch in null]), axis=1)
+        return np.sort(np.hstack([np.array(batch) for batch in null]), axis=1)
 
     def p_values(self, by_edge: IntArray, reference: Chain, calibration: FloatArray) -> FloatArray:
         """``(1 + #{T_sim ≥ T}) / (1 + simulations)``, with Bonferroni's factor for several statistics; or 1/E."""

@@ -74,7 +74,8 @@ def identity_test(
         by_edge = seen[chain.sources, chain.targets][None]
         null = null_counts(chain, *runs, simulations=simulations, stream=Stream(seed, "identity test"))
         statistic = float(tester.statistics(by_edge, chain)[0][0])
-        p_value = float(tester.p_values(by_edge, chain, tester.calibrate(null, chain))[0])
+        calibration = tester.calibrate(tester.statistics(batch, chain) for batch in null)
+        p_value = float(tester.p_values(by_edge, chain, calibration)[0])
     departures = seen.sum(axis=1)
     distances = np.abs(empirical_matrix(seen) - chain.matrix).sum(axis=1)
     bound = float(min(2, (distances + row_radii(departures, delta)).max()))

@@ -25,7 +25,7 @@ def anytime(sample: Sample, request: Request) -> Bounds:
     matrices, radii = lazy_matrix(matrices, request.alpha), (1 - request.alpha) * radii
     bounds: Bounds = {}
     if times := [name for name in TIMES if name in request.quantities]:
-        bounds |= _times(Deviations(matrices, law), radii.max(axis=-1), request.tuning.threshold, times)
+        bounds |= _times(Deviations(matrices, law), radii.max(axis=-1), request.tuning.limit, times)
     if len(times) == len(request.quantities):
         return bounds
     # π - π̂ = π(P - P̂)G, and the rows of P - P̂ sum to 0.

@@ -3,17 +3,17 @@
 import numpy as np
 
 from estimators.arrays import FloatArray
-from estimators.exact.distances import Deviations, row_distances, with_slack
+from estimators.exact.distances import Deviations, row_distances
 
 
-def time_bounds(ladder: Deviations, radii: FloatArray, threshold: float, *, average: bool) -> tuple[FloatArray, ...]:
-    """Bounds on the first time at which d, or β if ``average``, is within the threshold.
+def time_bounds(ladder: Deviations, radii: FloatArray, limit: float, *, average: bool) -> tuple[FloatArray, ...]:
+    """Bounds on the first time at which d, or β if ``average``, is within the limit.
 
     ``radii[:, k]`` bounds the error of the fitted curve at times above ``2^(k-1)`` up to ``2^k``, and is NaN
-    from some k on. The true curve does not increase, so a time at which the whole band is above the threshold
+    from some k on. The true curve does not increase, so a time at which the whole band is above the limit
     is too early, and one at which it is all below is late enough. Bisection finds one of each.
     """
-    levels, limit = (~np.isnan(radii)).sum(axis=1), with_slack(threshold)
+    levels = (~np.isnan(radii)).sum(axis=1)
     ends = []
     for sign in (-1, 1):
         before, late = np.zeros(len(radii)), np.full(len(radii), np.inf)

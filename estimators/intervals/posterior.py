@@ -143,7 +143,7 @@ class _Ball:
         if name in TIMES:
             at_powers = np.append(np.full(levels[0], np.inf), radii)
             octaves = np.append(at_powers[:2], np.maximum(at_powers[2:], at_powers[1:-1]))[None]
-            low, high = time_bounds(self.ladder, octaves, self.request.tuning.threshold, average=name != "mixing_time")
+            low, high = time_bounds(self.ladder, octaves, self.request.tuning.limit, average=name != "mixing_time")
             return low[0], high[0]
         powers = 2.0 ** np.array(levels)
         operators = balanced(np.concatenate([self.ladder.at(level) for level in levels]), law)

@@ -1,0 +1,170 @@
+"""Estimating β(s) and the average mixing time, on finite and countable chains (Wolfer and Alquier)."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from estimators import countable, estimation, exact
+from estimators.chains.spec import expand_spec, family_name
+from estimators.errors import InputError
+from studies import inference
+from studies.axes import CHAIN, CHAINS, SAMPLER, START
+from studies.protocol import Input, InputType, Kind, Risk, Variable
+from studies.simulation import check_chains, lazy_chain
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from estimators.chains import Reading
+    from estimators.estimation import Sample
+    from studies.block import Block
+    from studies.study import Study
+
+_QUANTITY = "average_mixing_time"
+_KEPT_LENGTH = 2**22
+
+
+def _load(source: Any, reading: Reading) -> list[Input]:
+    if not (isinstance(source, str) and family_name(source) in countable.FAMILIES):
+        return CHAINS.load(source, reading)
+    specs = expand_spec(source, countable.FAMILIES)
+    return [Input(spec.label, spec.canonical, details={"countable": spec.canonical}) for spec in specs if spec.build()]
+
+
+def _restore(value: Input) -> Any:
+    return countable.as_countable(value.details["countable"]) if "countable" in value.details else CHAINS.restore(value)
+
+
+def _is_countable(chain: Any) -> bool:
+    return isinstance(chain, countable.CountableChain)
+
+
+@lru_cache(maxsize=2**14)
+def _beta(chain: Any, lag: float) -> float:
+    if not math.isfinite(lag):
+        return math.nan
+    return chain.beta(int(lag)) if _is_countable(chain) else exact.distance_curves(chain, [int(lag)]).average[0]
+
+
+def _time(chain: Any, threshold: float) -> float:
+    return chain.average_mixing_time(threshold) if _is_countable(chain) else exact.average_mixing_time(chain, threshold)
+
+
+def _threshold_error(chain: Any, estimate: float, threshold: float) -> float:
+    """The least ε for which the estimate lies in ``[t#(ξ(1 + ε)), t#(ξ(1 - ε))]``."""
+    if estimate == _time(chain, threshold):
+        return 0.0
+    early = _beta(chain, estimate) / threshold - 1
+    late = 1 - _beta(chain, estimate - 1) / threshold if estimate > 1 else 0.0
+    return math.inf if math.isnan(early) else max(early, late, 0.0)
+
+
+def _countable_samples(block: Block, lazy: Any) -> Iterator[tuple[int, slice, range, Sample]]:
+    start = None if block["start"] == "stationary" else int(block["start"] or 0)
+    for row, generator in enumerate(block.stream().states(block.replicates)):
+        for index, length in enumerate(block["length"].tolist()):
+            pieces = partial(lazy.pieces, length, generator, start)
+            sample = estimation.sample_of_labels(list(pieces()).__iter__ if length <= _KEPT_LENGTH else pieces, length)
+            yield index, slice(row, row + 1), block.replicates[row : row + 1], sample
+
+
+def compute(block: Block) -> dict[str, Any]:
+    table, tuning = estimation.AVERAGE_MIXING_ESTIMATORS, inference.tuning_of(block.options)
+    finite = not _is_countable(block["chain"])
+    lazy: Any = lazy_chain(block) if finite else block["chain"].lazy(block["alpha"])
+    truth = _time(lazy, tuning.threshold)
+    curve = np.array([_beta(lazy, lag) for lag in range(1, tuning.max_lag + 1)])
+    values = {own.name: block.empty(own.name) for own in KIND.variables if "replicate" in own.axes}
+    # The intervals need to know all the states, so on a countable chain they are the whole range.
+    values["coverage"][:], values["width"][:], values["vacuous"][:] = True, np.inf, True
+    samples = inference.lazy_samples(block, table, _QUANTITY) if finite else _countable_samples(block, lazy)
+    for length, rows, replicates, sample in samples:
+        for index, name in enumerate(block["estimator"]):
+            found, at = table[name].estimate(sample, tuning), (index, length, rows)
+            times, positions = np.unique(found.time, return_inverse=True)
+            values["loss"][at] = np.array([_threshold_error(lazy, time, tuning.threshold) for time in times])[positions]
+            values["estimate"][at], values["beta_error"][at] = found.time, np.abs(found.beta - curve).max(axis=1)
+            values["censored"][at], values["near_floor"][at] = found.censored, found.near_floor
+        if finite:
+            for name, judged in inference.judge_intervals(block, sample, replicates, _QUANTITY, truth).items():
+                values[name][..., length, rows] = judged
+    length_for = partial(estimation.deviation_length, partial(_time, lazy))
+    return values | {
+        "lazy_average_mixing_time": truth,
+        "lazy_mixing_time": exact.mixing_time(lazy) if finite else np.inf,
+        "deviation_length": [[length_for(epsilon=e, delta=d) for d in block["delta"]] for e in block["epsilon"]],
+        "beta_accuracy": tuning.threshold * block["epsilon"],
+        "law_spread": (exact.stationary_law(block["chain"]) ** 0.25).sum() ** 4 if finite else np.inf,
+    }
+
+
+def check(study: Study) -> None:
+    inputs, start = study.inputs["chain"], study.options["start"]
+    finite = replace(study, inputs={"chain": tuple(value for value in inputs if "countable" not in value.details)})
+    check_chains(finite)
+    inference.check_lengths_and_draws(study, estimation.AVERAGE_MIXING_ESTIMATORS, _QUANTITY)
+    for chain in finite.objects("chain"):
+        inference.check_states(chain, tables=1)
+    if len(finite.inputs["chain"]) < len(inputs):
+        if study.axes["length"][-1] > inference.MAX_PATH_LENGTH:
+            raise InputError(f"a countable chain is walked step by step, to at most {inference.MAX_PATH_LENGTH:.0e}.")
+        if start not in (None, "stationary") and not (start.isascii() and start.isdigit() and len(start) < 16):
+            raise InputError(f'a countable chain starts at "stationary" or at a whole number, not at "{start}".')
+
+
+def conclude(results: xr.Dataset) -> dict[str, xr.DataArray]:
+    length = estimation.average_mixing_sample_complexity(
+        mixing_time=results.lazy_mixing_time, spread=results.law_spread, accuracy=results.beta_accuracy
+    ).broadcast_like(results.delta)
+    return {"sample_complexity_theory": length.assign_attrs(long_name="Wolfer and Alquier's length, with C = 1")}
+
+
+_CHAIN = replace(
+    CHAIN,
+    help=f"{CHAIN.help} Also the countable reflected-walk:up=0.3 and countdown:b=2.",
+    inputs=InputType(_load, _restore),
+)
+_AXES = inference.inference_axes(("plug-in", "skipped", "overlapping"))
+
+KIND = Kind(
+    name="average-mixing",
+    help="How long a lazy trajectory estimates the lazy chain's average mixing time.",
+    axes=(_CHAIN, *(replace(axis, role="shared") if axis.name == "epsilon" else axis for axis in _AXES[1:])),
+    options=(
+        replace(START, default="stationary", help='A state\'s label, or "stationary", which the theory assumes.'),
+        SAMPLER,
+        inference.THRESHOLD,
+        inference.MAX_LAG,
+        inference.DRAWS,
+    ),
+    variables=(
+        *inference.estimate_variables(
+            "Estimate of the lazy chain's average mixing time; NaN if censored",
+            "Least relative change of the threshold that makes the estimate right",
+        ),
+        Variable("beta_error", "Largest error of β up to max_lag", inference.BY_ESTIMATOR, "float64", "spread", True),
+        Variable("censored", "Whether β stayed above the threshold", inference.BY_ESTIMATOR, "bool", "rate"),
+        Variable("near_floor", "Whether noise in β is near the threshold", inference.BY_ESTIMATOR, "bool", "rate"),
+        Variable("lazy_average_mixing_time", "Average mixing time of the lazy chain", ("chain", "alpha")),
+        replace(inference.LAZY_MIXING_TIME, help="Mixing time of the lazy chain, at 1/4"),
+        Variable(
+            "deviation_length",
+            "Length at which Yu's bound keeps a bounded average within ε",
+            ("chain", "alpha", "epsilon", "delta"),
+        ),
+        Variable("beta_accuracy", "The error of β that keeps the loss within ε", ("epsilon",)),
+        Variable("law_spread", "Fourth power of the sum of the fourth roots of π", ("chain",)),
+    ),
+    compute=compute,
+    check=check,
+    risk=Risk(),
+    conclude=conclude,
+    answer=("sample_complexity",),
+    grain=16,
+)

@@ -1,0 +1,51 @@
+"""Estimating the pseudo-spectral gap of the α-lazy chain (Fried and Wolfer, Example 3.4)."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from estimators import estimation, exact
+from studies import inference
+from studies.axes import SAMPLER, START
+from studies.protocol import Kind, Risk, Variable
+from studies.simulation import lazy_chain
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from studies.block import Block
+
+
+def compute(block: Block) -> dict[str, Any]:
+    problem = estimation.Problem(
+        lambda chain: exact.pseudo_spectral_gap(chain).value, estimation.ERRORS[block["error"]]
+    )
+    values = inference.compare(block, problem, estimation.PSEUDO_GAP_ESTIMATORS, "pseudo_spectral_gap")
+    gap = problem.parameter(lazy_chain(block))
+    return values | {"lazy_pseudo_gap": gap, "error_scale": 1 if block["error"] == "absolute" else gap}
+
+
+def conclude(results: xr.Dataset) -> dict[str, xr.DataArray]:
+    return inference.gap_theory(results, results.lazy_pseudo_gap, scale=results.error_scale)
+
+
+KIND = Kind(
+    name="pseudo-gap",
+    help="How long a lazy trajectory estimates the lazy chain's pseudo-spectral gap within ε.",
+    axes=inference.inference_axes(("plug-in", "skipped", "amplified", "dilation"), published=("wolfer-kontorovich",)),
+    options=(START, SAMPLER, inference.ERROR, inference.MAX_LAG, inference.DRAWS),
+    variables=(
+        *inference.estimate_variables("Estimate of the lazy chain's gap", "Error of the estimate, from its target"),
+        Variable("target", "The lazy chain's pseudo-spectral gap; for dilation, its dilated gap", inference.BY_TARGET),
+        inference.LAZY_PSEUDO_GAP,
+        inference.ERROR_SCALE,
+        inference.STATES,
+        inference.PI_MIN,
+    ),
+    compute=compute,
+    check=inference.check_inference(lambda: estimation.PSEUDO_GAP_ESTIMATORS, "pseudo_spectral_gap"),
+    risk=Risk(),
+    conclude=conclude,
+    answer=("sample_complexity",),
+    grain=16,
+)
