@@ -1,0 +1,249 @@
+"""Counting which symbol follows each context.
+
+A *context* is the last k symbols, oldest first, and a *word* is a context and the symbol after it. Both are
+coded as numbers in base |A|, so dropping the oldest symbols is a remainder. Only words that occur are kept.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from estimators.arrays import FloatArray, IntArray
+from estimators.compiled import inlined, kernel
+from estimators.errors import InputError
+
+Runs = np.ndarray | Iterable[ArrayLike]
+"""One sequence of symbols 0, 1, ..., or several. A negative symbol is a gap, which no word spans."""
+
+_PIECE = 2**18
+_LARGEST_TABLE = 2**27
+
+
+@dataclass(frozen=True, eq=False)
+class ContextCounts:
+    """``N_wa`` for every word that occurs."""
+
+    symbols: int
+    depth: int
+    words: np.ndarray
+    """Codes, ascending."""
+    counts: np.ndarray
+
+    @cached_property
+    def total(self) -> int:
+        """n, the number of symbols that have a whole context before them."""
+        return int(self.counts.sum(dtype=np.int64))
+
+    @cached_property
+    def row_starts(self) -> IntArray:
+        """Where the words of each context begin."""
+        return _first_of_each(self.words // self.symbols)
+
+    @cached_property
+    def contexts(self) -> IntArray:
+        """The codes of the contexts that occur, ascending."""
+        return self.words[self.row_starts].astype(np.int64) // self.symbols
+
+    @cached_property
+    def visits(self) -> IntArray:
+        """``N_w``, by context."""
+        return np.add.reduceat(self.counts, self.row_starts, dtype=np.int64)
+
+    def rows(self, positions: IntArray | None = None) -> IntArray:
+        """``N_wa`` shaped ``(contexts, symbols)``, for the contexts at these positions or for all."""
+        chosen = np.arange(len(self.row_starts)) if positions is None else positions
+        starts = self.row_starts[chosen]
+        sizes = np.append(self.row_starts, len(self.words))[chosen + 1] - starts
+        entries = np.arange(sizes.sum()) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
+        rows = np.zeros((len(chosen), self.symbols), np.int64)
+        rows[np.repeat(np.arange(len(chosen)), sizes), self.words[entries] % self.symbols] = self.counts[entries]
+        return rows
+
+    def transitions(self, positions: IntArray | None = None) -> FloatArray:
+        """The naive estimates ``N_wa / N_w``, laid out as :meth:`rows`."""
+        rows = self.rows(positions)
+        return rows / rows.sum(axis=-1, keepdims=True)
+
+    def shortened(self, depth: int) -> ContextCounts:
+        """The counts of the same symbols after shorter contexts."""
+        words = self.words.astype(np.int64) % self.symbols ** (depth + 1)
+        order = np.argsort(words, kind="stable")  # A few ascending stretches, which merge in linear time.
+        starts = _first_of_each(words[order])
+        counts = np.add.reduceat(self.counts[order], starts, dtype=np.int64)
+        return ContextCounts(self.symbols, depth, words[order[starts]], counts)
+
+
+def count_contexts(runs: Runs, symbols: int, depth: int) -> ContextCounts:
+    """Count the words of ``depth + 1`` symbols. The first ``depth`` symbols of a run serve only as its past."""
+    check_depth(symbols, depth)
+    arrays = as_runs(runs)
+    length, possible = sum(map(len, arrays)), symbols ** (depth + 1)
+    counter = np.int32 if length < 2**31 else np.int64
+    if possible <= min(_LARGEST_TABLE, max(2**12, length // 2)):
+        table = np.zeros(possible, counter)
+        for piece, starts, ends in _pieces(arrays, symbols, depth):
+            _scan(piece, starts, ends, symbols, depth, table, None)
+        words = np.flatnonzero(table)
+        return ContextCounts(symbols, depth, words, table[words])
+    words = word_codes(arrays, symbols, depth)
+    words.sort()
+    counts = np.empty(len(words), counter)
+    distinct = _merge_repeats(words, counts)
+    return ContextCounts(symbols, depth, words[:distinct], counts[:distinct])
+
+
+def word_codes(runs: Runs, symbols: int, depth: int) -> np.ndarray:
+    """The code of every word, in the order of the data."""
+    arrays = as_runs(runs)
+    codes = np.empty(sum(map(len, arrays)), np.int32 if symbols ** (depth + 1) < 2**31 else np.int64)
+    filled = 0
+    for piece, starts, ends in _pieces(arrays, symbols, depth):
+        filled += _scan(piece, starts, ends, symbols, depth, None, codes[filled:])
+    return codes[:filled]
+
+
+def count_words(runs: Runs, symbols: int, depth: int) -> int:
+    """How many symbols have ``depth`` others before them."""
+    return sum(int((ends - starts - depth).sum()) for _, starts, ends in _pieces(as_runs(runs), symbols, depth))
+
+
+def context_labels(codes: IntArray, labels: Sequence[str], depth: int) -> list[str]:
+    """Contexts as text, oldest symbol first; with spaces between the symbols unless each is one character."""
+    digits = codes[:, None] // len(labels) ** np.arange(depth - 1, -1, -1) % len(labels)
+    between = "" if all(len(label) == 1 for label in labels) else " "
+    return list(map(between.join, np.array(list(labels), object)[digits].tolist()))
+
+
+def deepest(symbols: int) -> int:
+    """The largest depth whose words have 64-bit codes."""
+    return max(depth for depth in range(62) if max(symbols, 2) ** (depth + 1) < 2**63)
+
+
+def check_depth(symbols: int, depth: int) -> None:
+    if not 1 <= symbols < 2**31:
+        raise InputError(f"the alphabet must have between 1 and {2**31 - 1:,} symbols, not {symbols:,}.")
+    if not 0 <= depth <= deepest(symbols):
+        raise InputError(f"with {symbols:,} symbols the order must lie between 0 and {deepest(symbols)}, not {depth}.")
+
+
+def as_runs(runs: Runs) -> list[np.ndarray]:
+    """A list of checked runs, none of them empty."""
+    items = [runs] if isinstance(runs, np.ndarray) and runs.ndim == 1 else list(runs)
+    arrays = [np.asarray(run) for run in ([items] if items and np.ndim(items[0]) == 0 else items)]
+    for run in arrays:
+        if run.ndim != 1 or (run.size and run.dtype.kind not in "biu"):
+            raise InputError(f"a run is one sequence of whole numbers, not {run.dtype} shaped {run.shape}.")
+    return [run for run in arrays if run.size]
+
+
+def _pieces(runs: list[np.ndarray], symbols: int, depth: int) -> Iterator[tuple[np.ndarray, IntArray, IntArray]]:
+    """Stretches that fit the cache, each with the starts and ends of its gapless parts. Each word is in one part."""
+    for run in _joined(runs):
+        for offset in range(0, len(run) - depth, _PIECE):
+            piece = run[offset : offset + _PIECE + depth]
+            if piece.max() >= symbols:
+                raise InputError(f"symbol {piece.max()} is outside an alphabet of {symbols}, coded from 0.")
+            gaps = np.flatnonzero(piece < 0) if piece.min() < 0 else np.empty(0, np.int64)
+            starts, ends = np.append(0, gaps + 1), np.append(gaps, len(piece))
+            long = ends - starts > depth
+            yield piece.astype(np.uint8 if symbols <= 256 else np.uint32), starts[long], ends[long]
+
+
+def _joined(runs: list[np.ndarray]) -> Iterator[np.ndarray]:
+    """The same runs in the same order, with short ones joined across gaps."""
+    gap, length = np.full(1, -1), 0
+    waiting: list[np.ndarray] = []
+    for run in runs:
+        if waiting and length + len(run) > _PIECE:
+            yield np.concatenate(waiting, dtype=np.int64, casting="unsafe")
+            waiting, length = [], 0
+        if len(run) > _PIECE // 16 and not waiting:
+            yield run
+        else:
+            waiting += [run, gap]
+            length += len(run) + 1
+    if waiting:
+        yield np.concatenate(waiting, dtype=np.int64, casting="unsafe")
+
+
+def _first_of_each(ascending: np.ndarray) -> IntArray:
+    first = np.ones(len(ascending), bool)
+    np.not_equal(ascending[1:], ascending[:-1], out=first[1:])
+    return np.flatnonzero(first)
+
+
+@inlined
+def _context_at(piece: np.ndarray, start: int, symbols: int, depth: int) -> int:
+    context = 0
+    for at in range(start, start + depth):
+        context = context * symbols + np.int64(piece[at])
+    return context
+
+
+@inlined
+def _take(
+    part: np.ndarray,
+    at: int,
+    context: int,
+    shape: tuple[int, int, int],
+    table: np.ndarray | None,
+    codes: np.ndarray | None,
+    filled: int,
+) -> int:
+    """Record the word that begins at ``at``, and return the next context."""
+    symbols, depth, contexts = shape
+    word = context * symbols + np.int64(part[np.uint64(at + depth)])
+    if table is not None:
+        table[np.uint64(word)] += 1
+    if codes is not None:
+        codes[np.uint64(filled + at)] = word
+    return word - np.int64(part[np.uint64(at)]) * contexts
+
+
+@kernel
+def _scan(
+    piece: np.ndarray,
+    starts: IntArray,
+    ends: IntArray,
+    symbols: int,
+    depth: int,
+    table: np.ndarray | None,
+    codes: np.ndarray | None,
+) -> int:
+    """Count each word in ``table``, or list it in ``codes``. Three lanes hide the latency of the rolling code."""
+    contexts = 1
+    for _ in range(depth):
+        contexts *= symbols
+    shape, filled = (symbols, depth, contexts), 0
+    for index in range(len(starts)):
+        part = piece[starts[index] : ends[index]]
+        words = len(part) - depth
+        lane = words // 3
+        a = _context_at(part, 0, symbols, depth)
+        b = _context_at(part, lane, symbols, depth)
+        c = _context_at(part, 2 * lane, symbols, depth)
+        for at in range(lane):
+            a = _take(part, at, a, shape, table, codes, filled)
+            b = _take(part, at + lane, b, shape, table, codes, filled)
+            c = _take(part, at + 2 * lane, c, shape, table, codes, filled)
+        for at in range(3 * lane, words):
+            c = _take(part, at, c, shape, table, codes, filled)
+        filled += words
+    return filled
+
+
+@kernel
+def _merge_repeats(words: np.ndarray, counts: np.ndarray) -> int:
+    """Move the distinct values of sorted ``words`` to the front, count each, and say how many there are."""
+    last, previous, repeats = -1, -1, 0
+    for at in range(len(words)):
+        word = np.int64(words[at])
+        new = np.int64(word != previous)
+        last, previous, repeats = last + new, word, (repeats & (new - 1)) + 1
+        words[np.uint64(last)], counts[np.uint64(last)] = word, repeats
+    return last + 1

@@ -1,0 +1,127 @@
+"""What observed sequences say about the aggregated model of their source."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from estimators.arrays import BoolArray, FloatArray
+from estimators.errors import InputError
+from estimators.memory.bounds import Setting, least_overlap
+from estimators.memory.contexts import ContextCounts, Runs, as_runs, context_labels, count_contexts
+from estimators.memory.decay import Decay
+from estimators.memory.order import OrderScore, score_orders
+from estimators.memory.restriction import seen_aperiodic
+from estimators.numbers import parse_whole
+
+MAX_LISTED_ENTRIES = 2**22
+
+
+@dataclass(frozen=True, eq=False)
+class MemoryReport:
+    """Naive estimates and their bounds. Arrays run over ``counts.contexts``, the contexts that occur."""
+
+    counts: ContextCounts
+    delta: float
+    decay: Decay
+    radius: FloatArray
+    """Provable ℓ1 radius of each context's transition estimates."""
+    good: BoolArray
+    good_threshold: float
+    overlap: float
+    """A lower bound on η. NaN without a good context."""
+    stationary_radius: float
+    """Heuristic bound on the error of ``N_w/ñ`` as an estimate of ``μ(w)/μ(G)``. NaN where it does not apply."""
+    scores: tuple[OrderScore, ...]
+    """Empty unless the order was chosen by BIC."""
+    notes: tuple[str, ...]
+
+    @property
+    def order(self) -> int:
+        return self.counts.depth
+
+    @property
+    def stationary(self) -> FloatArray:
+        """The naive stationary estimates, ``N_w / n``."""
+        return self.counts.visits / self.counts.total
+
+    def document(self, labels: Sequence[str] | None = None, *, most: int | None = None) -> dict[str, Any]:
+        """The report as plain values. It lists the ``most`` most visited contexts, in the order of their symbols."""
+        counts = self.counts
+        labels = [str(label) for label in (range(counts.symbols) if labels is None else labels)]
+        seen, room = len(counts.contexts), max(1, MAX_LISTED_ENTRIES // (counts.symbols + self.order))
+        listed = np.sort(np.argsort(-counts.visits, kind="stable")[: min(room, seen if most is None else most)])
+        cut = [f"Only the {len(listed):,} most visited of {seen:,} contexts are listed."] if len(listed) < seen else []
+        return {
+            "order": self.order,
+            "states": labels,
+            "observations": counts.total,
+            "delta": self.delta,
+            "contexts_possible": counts.symbols**self.order,
+            "contexts_seen": seen,
+            "contexts_good": int(self.good.sum()),
+            "good_threshold": self.good_threshold,
+            "heuristic_stationary_radius": self.stationary_radius,
+            "contexts": context_labels(counts.contexts[listed], labels, self.order),
+            "visits": counts.visits[listed],
+            "counts": counts.rows(listed),
+            "transition_matrix": counts.transitions(listed),
+            "radius": self.radius[listed],
+            "stationary": self.stationary[listed],
+            "good": self.good[listed],
+            "bic": [asdict(score) for score in self.scores],
+            "notes": [*self.notes, *cut],
+        }
+
+
+def estimate_memory(
+    runs: Runs, symbols: int, order: int | str = "auto", *, delta: float = 0.05, decay: Decay | str | None = None
+) -> MemoryReport:
+    """Estimate the aggregated model at depth ``order``, or at the depth that BIC prefers.
+
+    ``decay`` is how fast the source's dependencies die down, as a :class:`Decay` or as ``"c,rho"``. Without it,
+    the radii assume that nothing older than ``order`` symbols matters.
+    """
+    if not 0 < delta < 1:
+        raise InputError(f"delta must lie strictly between 0 and 1, not {delta:g}.")
+    assumed = Decay.parse(decay) if isinstance(decay, str) else decay or Decay()
+    arrays = as_runs(runs)
+    scores = score_orders(arrays, symbols) if str(order).strip().lower() == "auto" else []
+    depth = min(scores, key=lambda score: score.bic).order if scores else _parse_order(order)
+    counts = count_contexts(arrays, symbols, depth)
+    if counts.total == 0:
+        raise InputError(f"order {depth} needs a run of at least {depth + 1} symbols, and there is none.")
+    setting = Setting(counts.total, symbols, depth, assumed)
+    radius, good = setting.provable_radius(counts.visits, delta), counts.visits >= setting.good_threshold
+    notes = [
+        f"The radii assume that the source has order {depth} or less."
+        if decay is None
+        else f"The radii allow {2 * assumed.tail(depth):.3g} for memory beyond order {depth}, from the decay given."
+    ]
+    overlap = stationary_radius = np.nan
+    positions = np.flatnonzero(good)
+    if len(positions) == 0:
+        notes.append(f"No context has the {setting.good_threshold:,.0f} visits that would make it good.")
+    else:
+        overlap = float(least_overlap(counts.transitions(positions), radius[positions], good[positions]))
+        unbroken = len(arrays[0]) == counts.total + depth and len(arrays) == 1
+        if unbroken and seen_aperiodic(arrays[0], symbols, depth, counts.contexts[positions]):
+            stationary_radius = float(setting.stationary_radius(counts.visits, np.array(overlap), delta))
+    notes.append(
+        f"Heuristically, each good context's share of the visits to good ones is within {stationary_radius:.3g} "
+        "of its stationary share."
+        if stationary_radius < 1
+        else "These data give no bound on the stationary estimates, which slow mixing can put far off."
+    )
+    bounds = radius, good, setting.good_threshold, overlap, stationary_radius
+    return MemoryReport(counts, delta, assumed, *bounds, tuple(scores), tuple(notes))
+
+
+def _parse_order(order: int | str) -> int:
+    try:
+        return parse_whole(order)
+    except InputError:
+        raise InputError(f'order must be a whole number or "auto", not "{order}".') from None
