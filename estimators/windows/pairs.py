@@ -1,0 +1,168 @@
+"""Pairs of initial laws, and the named rules that make one for a chain."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from estimators import exact
+from estimators.arrays import FloatArray
+from estimators.chains.chain import ROW_SUM_TOLERANCE, Chain
+from estimators.chains.spec import Families
+from estimators.errors import InputError
+from estimators.windows.modes import Modes, modes_of
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """μ and μ′, with their difference, which subtracting them could lose."""
+
+    first: FloatArray
+    second: FloatArray
+    difference: FloatArray
+    mode: int | None = None
+    """The position of an eigenvector u, if the laws are ``π ± a·u``."""
+
+    @classmethod
+    def of(cls, first: ArrayLike, second: ArrayLike) -> Pair:
+        """Validate two laws on the same states."""
+        laws = [np.array(law, float) for law in (first, second)]
+        if laws[0].ndim != 1 or laws[0].shape != laws[1].shape:
+            raise InputError(f"the two laws must have one length, not shapes {laws[0].shape} and {laws[1].shape}.")
+        for name, law in zip(("first", "second"), laws, strict=True):
+            if not (law >= 0).all():
+                raise InputError(f"the {name} law has a probability that is negative or not a number.")
+            if abs(law.sum() - 1) > ROW_SUM_TOLERANCE:
+                raise InputError(f"the {name} law sums to {law.sum():.12g}, not 1.")
+            law /= law.sum() if abs(law.sum() - 1) > len(law) * np.finfo(float).eps else 1
+        return cls(laws[0], laws[1], laws[0] - laws[1])
+
+    def centred(self, stationary: FloatArray, eta: float) -> Pair:
+        """Definition 9: each law is replaced, with probability η, by the average of μ, μ′ and π."""
+        check_centring(eta)
+        average = eta * (self.first + self.second + stationary) / 3
+        laws = (1 - eta) * self.first + average, (1 - eta) * self.second + average
+        return Pair(*laws, (1 - eta) * self.difference, self.mode)
+
+    def ratio_bound(self, stationary: FloatArray) -> float:
+        """The largest ε for which μ, μ′ and π have pairwise ε-bounded likelihood ratios (Definition 1)."""
+        laws = np.stack([self.first, self.second, stationary])
+        return float(np.min(laws.min(axis=0) / laws.max(axis=0)))
+
+
+PairRule = Callable[[Chain, float], Pair]
+"""Makes a pair for the α-lazy version of a chain."""
+
+
+@dataclass(frozen=True)
+class ModeRule:
+    """A rule that needs a reversible chain: the eigenvector at ``position``, or else an extreme one."""
+
+    strength: float
+    position: int | None = None
+    fastest: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 < self.strength <= 1:
+            raise InputError(f"strength must lie in (0, 1], not {self.strength:g}.")
+
+    def __call__(self, chain: Chain, alpha: float) -> Pair:
+        self.check(chain)
+        modes = modes_of(chain, alpha)
+        if self.position is None:
+            return extremal_pairs(modes, self.strength)[self.fastest]
+        return _mode_pairs(modes, [self.position], self.strength)[0]
+
+    def check(self, chain: Chain) -> None:
+        if self.position is not None and self.position >= chain.size:
+            raise InputError(f"{chain.name} has {chain.size} eigenvectors, so index cannot be {self.position + 1}.")
+
+
+def extremal_pairs(modes: Modes, strength: float = 0.5) -> list[Pair]:
+    """``π ± a·u_[2]`` and ``π ± a·u_[d]``, the ends of the window. They share a, so they start equally far apart.
+
+    No probability is further from π than ``strength`` times π.
+    """
+    return _mode_pairs(modes, [modes.slowest, modes.fastest], strength)
+
+
+def check_centring(eta: float) -> None:
+    if not 0 <= eta < 1:
+        raise InputError(f"centre must lie in [0, 1), not {eta:g}.")
+
+
+def given_laws(first: ArrayLike, second: ArrayLike, states: Sequence[str] | None = None) -> PairRule:
+    """Two laws in the order of a chain's states, or over ``states``, with 0 for any state that is left out."""
+    pair = Pair.of(first, second)
+
+    def rule(chain: Chain, alpha: float) -> Pair:
+        if states is None:
+            if len(pair.first) != chain.size:
+                raise InputError(f"the laws have {len(pair.first)} entries, but {chain.name} has {chain.size} states.")
+            return pair
+        both = np.zeros((2, chain.size))
+        both[:, _positions(chain, states)] = pair.first, pair.second
+        return Pair.of(*both)
+
+    return rule
+
+
+def slowest(strength: float = 0.5) -> PairRule:
+    """π plus and minus the mode that decays slowest; no probability moves by more than `strength` of itself."""
+    return ModeRule(strength)
+
+
+def fastest(strength: float = 0.5) -> PairRule:
+    """π plus and minus the mode that decays fastest, as far apart at the start as `slowest`."""
+    return ModeRule(strength, fastest=True)
+
+
+def eigenvector(index: int, strength: float = 0.5) -> PairRule:
+    """π plus and minus the eigenvector of the index-th largest eigenvalue, from 2 up."""
+    if index < 2:
+        raise InputError(f"index must be at least 2, not {index}: the first eigenvector is π itself.")
+    return ModeRule(strength, position=index - 1)
+
+
+def points(a: str, b: str) -> PairRule:
+    """Starts at state a or at state b; either may be "stationary"."""
+
+    def law(chain: Chain, state: str) -> FloatArray:
+        if state.lower() == "stationary" and state not in chain.states:
+            return exact.stationary_law(chain)
+        return 1.0 * (np.arange(chain.size) == _positions(chain, [state])[0])
+
+    return lambda chain, alpha: Pair.of(law(chain, a), law(chain, b))
+
+
+def laws(a: tuple[float, ...], b: tuple[float, ...]) -> PairRule:
+    """Two laws written out, such as laws:a=0.6,0.4,b=0.4,0.6."""
+    return given_laws(a, b)
+
+
+FAMILIES: Families = {family.__name__: family for family in (slowest, fastest, eigenvector, points, laws)}
+
+
+def _mode_pairs(modes: Modes, positions: list[int], strength: float) -> list[Pair]:
+    stationary = modes.stationary
+    vectors = np.array([modes.eigenvector(position) for position in positions])
+    shifts = strength * vectors / np.abs(vectors / stationary).max()
+    return [
+        Pair(np.maximum(stationary + shift, 0), np.maximum(stationary - shift, 0), 2 * shift, position)
+        for shift, position in zip(shifts, positions, strict=True)
+    ]
+
+
+def _positions(chain: Chain, states: Sequence[str]) -> list[int]:
+    """Where these states are: by label, in any letter case where that is not ambiguous."""
+    known = {state.casefold(): at for at, state in enumerate(chain.states)}
+    known = (known if len(known) == chain.size else {}) | {state: at for at, state in enumerate(chain.states)}
+    found = [known.get(state, known.get(state.casefold())) for state in states]
+    positions = [chain.index(state) if at is None else at for state, at in zip(states, found, strict=True)]
+    if len(set(positions)) < len(positions):
+        twice = chain.states[np.argmax(np.bincount(positions))]
+        raise InputError(f'state "{twice}" is listed twice.')
+    return positions

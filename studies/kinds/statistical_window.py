@@ -1,0 +1,189 @@
+"""Testing for the initial law of a chain from n samples taken after t steps (Berthet and Kanade)."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from estimators import windows
+from estimators.errors import InputError
+from estimators.numbers import MAX_LENGTH
+from studies.axes import ALPHA, CHAIN, DELTA, REPLICATE
+from studies.protocol import Axis, Input, InputType, Kind, Option, Risk, Variable
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from estimators.chains import Chain, Reading
+    from studies.block import Block
+    from studies.study import Study
+
+
+def compute(block: Block) -> dict[str, Any]:
+    chain, times, sizes = block["chain"], block["time"].tolist(), block["samples"].tolist()
+    problem = _problem(chain, chain.labels, block["pair"], block["alpha"], block["centre"])
+    values: dict[str, Any] = {v.name: block.empty(v.name) for v in KIND.variables if "time" in v.axes}
+    stream, reversible = block.stream(), problem.reversible
+    for row, time in enumerate(times):
+        laws = _hypotheses(problem, time)
+        for column, samples in enumerate(sizes):
+            misses = laws.misses(samples, stream=stream.child(time, samples), replicates=block.replicates)
+            values["miss_first"][row, column], values["miss_second"][row, column] = misses
+        values["risk_exact"][row] = laws.exact_errors(sizes).max(axis=0)
+        values["sample_complexity_exact"][:, row] = [_exact_complexity(laws, delta) for delta in block["delta"]]
+        values["log_exponent"][row] = laws.log_exponent
+        values["log_distance"][row] = laws.log_distance(problem.stationary) if reversible else np.nan
+    return values | {
+        "log_window": problem.modes.log_window(times) if reversible else np.nan,
+        "statistical_time_theory": problem.statistical_time(sizes) if reversible else np.nan,
+        "eigenvalue": problem.lasting_eigenvalue,
+        "ratio_bound": problem.ratio_bound,
+    }
+
+
+@lru_cache(maxsize=4)
+def _problem(chain: Chain, labels: object, pair: windows.NamedPair, alpha: float, centre: float) -> windows.Problem:
+    """``labels`` is there for the cache, since chains compare by matrix alone."""
+    return windows.pose(chain, pair, alpha=alpha, centre=centre)
+
+
+@lru_cache(maxsize=256)
+def _hypotheses(problem: windows.Problem, time: int) -> windows.Hypotheses:
+    return problem.at(time)
+
+
+@lru_cache(maxsize=1024)
+def _exact_complexity(laws: windows.Hypotheses, delta: float) -> float:
+    return laws.exact_sample_complexity(delta)
+
+
+def conclude(results: xr.Dataset) -> dict[str, xr.DataArray]:
+    distance, exponent, delta = results.log_distance, results.log_exponent, results.delta
+    theorem = distance, results.ratio_bound, delta
+    time, low, high = _statistical_time(results)
+    with np.errstate(over="ignore"):
+        derived = {
+            "sample_complexity_theory": (windows.inverse_distance(distance), "1/D_t, the scale of the complexity"),
+            "hellinger_sufficient": (windows.sufficient_samples(exponent, delta), "Samples that always suffice"),
+            "hellinger_necessary": (windows.necessary_samples(exponent, delta), "Samples that every test needs"),
+            "theorem_6": (windows.theorem_6_samples(*theorem), "Samples that suffice by Theorem 6"),
+            "theorem_7": (windows.theorem_7_samples(*theorem), "Samples that leave an error of 1/2 - δ by Theorem 7"),
+            "window": (np.exp(results.log_window), "Samples that the fastest mode needs over those of the slowest"),
+            "statistical_time": (time, "Last time up to which the measured risk is within δ"),
+            "statistical_time_low": (low, "Lower confidence limit of the statistical time"),
+            "statistical_time_high": (high, "Upper confidence limit of the statistical time"),
+        }
+    summaries = {name: values.drop_attrs().assign_attrs(long_name=text) for name, (values, text) in derived.items()}
+    for name in ("sample_complexity", "sample_complexity_low", "sample_complexity_high"):
+        summaries[name] = results[name].where(exponent != -np.inf, np.inf).assign_attrs(results[name].attrs)
+    return summaries
+
+
+def _statistical_time(results: xr.Dataset) -> tuple[Any, Any, Any]:
+    """The last time before the risk first exceeds δ, unknown unless the grid brackets it, and its limits."""
+
+    def last_within(risk: xr.DataArray) -> xr.DataArray:
+        return results.time.where((~(risk <= results.delta)).cumsum("time") == 0).max("time")
+
+    order = [name for name in (*results.risk.dims, "delta") if name != "time"]
+    finished = results.risk.notnull().all("time")
+    time = last_within(results.risk).where((results.risk > results.delta).any("time"))
+    high = (results.time - 1.0).where(results.risk_low > results.delta, np.inf).min("time")
+    time, low, high = (
+        values.where(finished).transpose(*order) for values in (time, last_within(results.risk_high), high)
+    )
+    return time, low, high.where(high >= 0)
+
+
+def check(study: Study) -> None:
+    pairs = list(study.objects("pair"))
+    for chain in study.objects("chain"):
+        windows.check_chain(chain)
+        for pair in pairs:
+            pair.check(chain)
+
+
+def _check_samples(samples: int) -> None:
+    if not 1 <= samples <= MAX_LENGTH:
+        raise InputError(f"samples must lie between 1 and {MAX_LENGTH:.0e}, not {samples:g}.")
+
+
+def _load_pairs(source: Any, reading: Reading) -> list[Input]:
+    return [
+        Input(
+            pair.name,
+            pair.identity,
+            {"laws": np.empty(0) if pair.laws is None else pair.laws.ravel()},
+            {"spec": pair.spec, "states": pair.states, "notes": pair.notes},
+        )
+        for pair in windows.load_pairs(source, reading)
+    ]
+
+
+def _restore_pair(value: Input) -> windows.NamedPair:
+    spec, states = value.details["spec"], value.details["states"]
+    laws = None if spec else value.arrays["laws"].reshape(2, -1)
+    return windows.NamedPair(value.label, spec, laws, tuple(states) if states else None)
+
+
+PAIR = Axis(
+    "pair",
+    "Two initial laws: slowest, fastest, extremes (both), eigenvector:index=I, points:a=STATE,b=STATE, or a file.",
+    "single",
+    str,
+    "extremes",
+    inputs=InputType(_load_pairs, _restore_pair),
+)
+TIME = Axis(
+    "time",
+    "Steps t of the lazy chain before a sample is taken.",
+    "shared",
+    int,
+    "0..8",
+    lambda t: windows.check_time(t),
+)
+SAMPLES = Axis("samples", "Independent samples n that the test sees.", "shared", int, "1:1e12:49", _check_samples)
+CENTRE = Option(
+    "centre",
+    "Share η by which each law is mixed with the average of both and π (Definition 9).",
+    float,
+    0.0,
+    lambda eta: windows.check_centring(eta),
+)
+_PAIR = ("chain", "alpha", "pair")
+_TRIAL = (*_PAIR, "time", "samples", "replicate")
+
+KIND = Kind(
+    name="statistical-window",
+    help="How many samples tell two initial laws apart after t steps of a chain.",
+    axes=(
+        *(CHAIN, ALPHA, PAIR, replace(DELTA, role="shared"), TIME, SAMPLES),
+        replace(REPLICATE, help="Trials of the test under each law, for each point of the grid."),
+    ),
+    options=(CENTRE,),
+    variables=(
+        Variable("miss_first", "Whether the test errs when the first law is true", _TRIAL, "bool", "rate"),
+        Variable("miss_second", "Whether the test errs when the second law is true", _TRIAL, "bool", "rate"),
+        Variable("risk_exact", "The larger chance of error, where the likelihood ratio has two values", _TRIAL[:-1]),
+        Variable(
+            "sample_complexity_exact",
+            "Least number of samples with risk within δ, where the likelihood ratio has two values",
+            (*_PAIR, "delta", "time"),
+        ),
+        Variable("log_distance", "Natural logarithm of the decaying distance D_t", (*_PAIR, "time")),
+        Variable("log_exponent", "Natural logarithm of B, minus the log of the Hellinger affinity", (*_PAIR, "time")),
+        Variable("log_window", "Natural logarithm of the window", ("chain", "alpha", "time")),
+        Variable("statistical_time_theory", "Time at which n·D_t falls to 1", (*_PAIR, "samples")),
+        Variable("eigenvalue", "Largest eigenvalue, in absolute value, with a part in D_t", _PAIR),
+        Variable("ratio_bound", "Bound ε on the likelihood ratios of the initial laws and π", _PAIR),
+    ),
+    compute=compute,
+    check=check,
+    risk=Risk(("miss_first", "miss_second"), threshold=None, along="samples"),
+    conclude=conclude,
+    answer=("sample_complexity", "sample_complexity_exact", "hellinger_sufficient"),
+    grain=250,
+)
