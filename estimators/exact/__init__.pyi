@@ -15,3 +15,7 @@ from .quantities import mixing_time as mixing_time
 from .quantities import pseudo_spectral_gap as pseudo_spectral_gap
 from .quantities import spectral_gap as spectral_gap
 from .quantities import stationary_law as stationary_law
+from .quantities import log_stationary_law as log_stationary_law
+from .quantities import stationary_laws as stationary_laws
+from .quantities import multiplicative_gap as multiplicative_gap
+from .quantities import mixing_times as mixing_times

@@ -10,6 +10,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from estimators.arrays import BoolArray, FloatArray, IntArray
 from estimators.exact.distances import Curves, check_times, curves, first_times
@@ -55,6 +56,11 @@ def absolute_gap(matrices: Any) -> FloatArray:
     return _get(matrices, "absolute_gap")
 
 
+def multiplicative_gap(matrices: Any) -> FloatArray:
+    """The gap of ``P*P``, which is ``1 - σ₂²``; NaN for a reducible chain."""
+    return _get(matrices, "multiplicative_gap")
+
+
 def pseudo_spectral_gap(matrices: Any) -> PseudoGap:
     """0 if periodic or with several closed classes; otherwise NaN with transient states."""
     own = stack(matrices)
@@ -63,13 +69,13 @@ def pseudo_spectral_gap(matrices: Any) -> PseudoGap:
     return PseudoGap(own.shaped(gap.value.copy()), own.shaped(k), own.shaped(gap.high.copy()))
 
 
-def mixing_time(matrices: Any, threshold: float = 0.25) -> FloatArray:
-    """The first t ≥ 1 with d(t) ≤ ``threshold``."""
+def mixing_time(matrices: Any, threshold: ArrayLike = 0.25) -> FloatArray:
+    """The first t ≥ 1 with d(t) ≤ ``threshold``, which may differ from matrix to matrix."""
     own = stack(matrices)
     return own.shaped(first_times(own, [(threshold, False)])[0])
 
 
-def average_mixing_time(matrices: Any, threshold: float = 0.25) -> FloatArray:
+def average_mixing_time(matrices: Any, threshold: ArrayLike = 0.25) -> FloatArray:
     """The first t ≥ 1 with β(t) ≤ ``threshold``."""
     own = stack(matrices)
     return own.shaped(first_times(own, [(threshold, True)])[0])

@@ -100,3 +100,13 @@ def require_irreducible(chain: Any) -> None:
         f'{chain.name} is reducible: state "{inside}" {cause} never leads to state "{outside}". '
         "This needs an irreducible chain; `lazychain analyze` lists the classes."
     )
+
+
+def restricted(chain: Chain, states: IntArray) -> Chain:
+    """The chain on a closed set of states, given in ascending order."""
+    if len(states) == chain.size:
+        return chain
+    counts = chain.row_starts[states + 1] - chain.row_starts[states]
+    starts = np.concatenate([[0], np.cumsum(counts)])
+    edges = np.repeat(chain.row_starts[states] - starts[:-1], counts) + np.arange(starts[-1])
+    return Chain(starts, np.searchsorted(states, chain.targets[edges]), chain.probabilities[edges], name=chain.name)

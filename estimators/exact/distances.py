@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from estimators.arrays import FloatArray, IntArray
 from estimators.errors import InputError
@@ -63,15 +64,11 @@ def _distance(deviations: FloatArray, law: FloatArray, average: bool) -> FloatAr
     return (rows * law).sum(-1) if average else rows.max(-1)
 
 
-def check_threshold(threshold: float) -> float:
-    if not 0 < threshold < 1:
-        raise InputError(f"the threshold must lie strictly between 0 and 1, not {threshold:g}.")
-    return float(threshold)
-
-
-def with_slack(threshold: float) -> float:
-    """Exact ties occur, and rounding must not break them."""
-    return threshold + min(1e-12, threshold * 1e-9)
+def check_threshold(threshold: ArrayLike) -> FloatArray:
+    values = np.asarray(threshold, float)
+    for value in values[~((values > 0) & (values < 1))][:1]:
+        raise InputError(f"the threshold must lie strictly between 0 and 1, not {value:g}.")
+    return values
 
 
 def check_times(times: object) -> list[int]:
@@ -100,12 +97,13 @@ def curves(stack: Stack, times: Sequence[int]) -> Curves:
     return Curves(worst, average)
 
 
-def first_times(stack: Stack, goals: Sequence[tuple[float, bool]]) -> FloatArray:
+def first_times(stack: Stack, goals: Sequence[tuple[ArrayLike, bool]]) -> FloatArray:
     """For each goal ``(threshold, average)``, the first t ≥ 1 at which β, or else d, is within the threshold."""
     times = np.full((len(goals), len(stack)), np.inf)
     ladder = Deviations(stack.matrices, stack.law)
     for row, (threshold, average) in zip(times, goals, strict=True):
-        limit = with_slack(check_threshold(threshold))
+        limit = np.broadcast_to(check_threshold(threshold), stack.shape).ravel()
+        limit = limit + np.minimum(1e-12, limit * 1e-9)  # Exact ties occur, and rounding must not break them.
         # From a recurrent state of period p, the distance never falls below 1 - 1/p.
         wanted = np.flatnonzero(stack.unique & (1 - 1 / stack.period <= limit))
         if len(wanted):
@@ -114,7 +112,7 @@ def first_times(stack: Stack, goals: Sequence[tuple[float, bool]]) -> FloatArray
 
 
 def _search(
-    ladder: Deviations, wanted: IntArray, start: int, limit: float, average: bool
+    ladder: Deviations, wanted: IntArray, start: int, limit: FloatArray, average: bool
 ) -> tuple[FloatArray, FloatArray]:
     """Double until within the limit, then add the lower powers of 2 that stay outside it.
 
@@ -123,7 +121,7 @@ def _search(
     law, levels = ladder.law, np.full(len(ladder.law), -1)
     pending, level = wanted, 0
     while len(pending) and start + level < MAX_SQUARINGS:
-        within = _distance(pick(ladder.at(level), pending), law[pending], average) <= limit
+        within = _distance(pick(ladder.at(level), pending), law[pending], average) <= limit[pending]
         levels[pending[within]] = level
         pending, level = pending[~within], level + 1
         if len(pending) * 4 <= len(law) and level > 3:
@@ -132,16 +130,16 @@ def _search(
     current = np.empty(ladder[0].shape)
     if len(pending) and start + level < MAX_SQUARINGS:  # The few slow chains climb on alone.
         slow = Deviations(ladder[level - 1][pending], law[pending])
-        coarse, current[pending] = _search(slow, np.arange(len(pending)), start + level - 1, limit, average)
+        coarse, current[pending] = _search(slow, np.arange(len(pending)), start + level - 1, limit[pending], average)
         before[pending], levels[pending] = (coarse - 1) * 2.0 ** (level - 1), level
     for lower in reversed(range(levels.max())):
         step = ladder.at(lower)
         fresh = np.flatnonzero((levels == lower + 1) & (before == 0))
-        going = np.flatnonzero((before > 0) & (before < 2.0 ** (lower + 54)))
+        going = np.flatnonzero(before > 0)
         current[fresh], before[fresh] = step[fresh], 2.0**lower
         if len(going):
             trial = pick(current, going) @ pick(step, going)
-            outside = _distance(trial, law[going], average) > limit
+            outside = _distance(trial, law[going], average) > limit[going]
             current[going[outside]] = trial[outside]
             before[going[outside]] += 2.0**lower
     return np.where(levels < 0, np.nan, before + 1)[wanted], current[wanted]

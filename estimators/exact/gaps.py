@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from estimators.arrays import FloatArray, IntArray
-from estimators.exact.pseudo import PseudoGap, pseudo_gaps
+from estimators.exact.pseudo import PseudoGap, pseudo_gaps, terms
 from estimators.exact.rates import RESOLUTION, Modes
 from estimators.exact.stack import Stack, pick
 
@@ -17,50 +17,58 @@ class Gaps(Stack):
     """A stack that remembers its eigenvalues and gaps."""
 
     @cached_property
-    def groups(self) -> list[tuple[IntArray, Modes]]:
-        """The reversible chains with one stationary law, and the others with one."""
-        wanted = self.unique & (self.size > 1)
-        groups = (np.flatnonzero(wanted & (self.reversible == flag)) for flag in (True, False))
-        return [(indices, Modes(self, indices)) for indices in groups if len(indices)]
+    def _modes(self) -> dict[tuple[bytes, bool], Modes]:
+        return {}
 
-    @cached_property
-    def perturbed(self) -> Modes:
-        """The last group, solved again after a perturbation the size of rounding."""
-        return Modes(self, self.groups[-1][0], perturbed=True)
-
-    def _checked(self, gap: Callable[[Modes, IntArray], FloatArray]) -> FloatArray:
-        gaps = np.where(self.unique, 1.0, 0.0)
-        for indices, modes in self.groups:
-            values = gap(modes, indices)
-            if not modes.reversible:
-                values[~(np.abs(gap(self.perturbed, indices) - values) <= RESOLUTION * values)] = np.nan
-            gaps[indices] = values
-        return gaps
+    def modes(self, indices: IntArray, *, perturbed: bool = False) -> Modes:
+        key = indices.tobytes(), perturbed
+        if key not in self._modes:
+            self._modes[key] = Modes(self, indices, perturbed=perturbed)
+        return self._modes[key]
 
     @cached_property
     def spectral_gap(self) -> FloatArray:
-        return self._checked(lambda modes, _: modes.spectral_gap())
+        return self._checked("spectral_gap", self.unique, Modes.spectral_gap)
 
     @cached_property
     def absolute_gap(self) -> FloatArray:
-        def gap(modes: Modes, indices: IntArray) -> FloatArray:
-            gaps, aperiodic = np.zeros(len(indices)), np.flatnonzero(self.converges[indices])
-            gaps[aperiodic] = modes.absolute_gap(aperiodic)
-            return gaps
+        return self._checked("absolute_gap", self.converges, Modes.absolute_gap)
 
-        return self._checked(gap)
+    def _checked(self, name: str, positive: np.ndarray, gap: Callable[[Modes], FloatArray]) -> FloatArray:
+        """Eigenvalues of a chain that is not reversible can be ill-conditioned, so they are found twice."""
+        gaps = positive.astype(float)
+        if self.size == 1:
+            return gaps
+        if len(simple := np.flatnonzero(positive & self.reversible)):
+            gaps[simple] = gap(self.modes(simple))
+        if len(others := np.flatnonzero(positive & ~self.reversible)):
+            gaps[others] = values = gap(self.modes(others))
+            agreed = np.abs(gap(self.modes(others, perturbed=True)) - values) <= RESOLUTION * values
+            for index in others[~agreed]:
+                from estimators.exact.lumping import lumped
+
+                smaller, removed = lumped(self.matrices[index])
+                shrunk = smaller.shape[0] < self.size
+                gaps[index] = np.minimum(getattr(Gaps(smaller.toarray()), name)[0], 1 - removed) if shrunk else np.nan
+        return gaps
+
+    @cached_property
+    def multiplicative_gap(self) -> FloatArray:
+        gaps = np.where(self.irreducible, float(self.size == 1), np.nan)
+        if self.size > 1 and len(aperiodic := np.flatnonzero(self.irreducible & self.converges)):
+            gaps[aperiodic] = terms(pick(self.matrices, aperiodic), self.log_law[aperiodic])
+        return gaps
 
     @cached_property
     def pseudo_gap(self) -> PseudoGap:
         value, k = np.where(self.converges, np.nan, 0.0), np.ones(len(self))
         ergodic = self.converges & self.irreducible
-        if self.size == 1:
-            value[:] = 1
-        elif len(simple := np.flatnonzero(ergodic & self.reversible)):
-            modes = Modes(self, simple) if "groups" not in vars(self) else None
-            gaps = self.absolute_gap[simple] if modes is None else modes.absolute_gap(np.arange(len(simple)))
+        if len(simple := np.flatnonzero(ergodic & self.reversible)):
+            gaps = self.modes(simple).absolute_gap() if self.size > 1 else 1
             value[simple] = gaps * (2 - gaps)
         high = value.copy()
         if len(others := np.flatnonzero(ergodic & ~self.reversible)):
-            value[others], k[others], high[others] = pseudo_gaps(pick(self.matrices, others), self.log_law[others])
+            value[others], k[others], high[others] = pseudo_gaps(
+                pick(self.matrices, others), self.log_law[others], lambda slow: self.modes(others[slow]).slowest_rate
+            )
         return PseudoGap(value, np.where(np.isnan(value), 0, k), high)

@@ -1,8 +1,8 @@
 """The pseudo-spectral gap ``max_k g_k / k``, where ``g_k = 1 - ‖L^k‖²`` on functions of mean zero.
 
 ``g_k`` is the gap of the multiplicative reversibilisation of ``P^k``, and ``L = D^½ P D^-½``.
-Most chains are settled by the first few k, since ``g_k ≤ 1``. For the others, :class:`Search` computes
-a few more terms, and bounds all the rest by three facts:
+Most chains are settled by the first few k, since ``g_k ≤ 1 - |λ₂|^2k``. For the others,
+:class:`Search` computes a few more terms, and bounds all the rest by three facts:
 
 - ``g_k`` does not decrease with k;
 - ``g_k ≤ 1 - ‖L^k f‖²`` for every unit f, which takes products with a vector only;
@@ -12,21 +12,23 @@ a few more terms, and bounds all the rest by three facts:
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from estimators.arrays import FloatArray, IntArray
-from estimators.exact.powers import Ladder, product, rescaled, squared
-from estimators.exact.rates import rates_of, refined, reversible_values, slow_rate
-from estimators.exact.stack import pick
+from estimators.exact.powers import MAX_SQUARINGS, Ladder, product, rescaled
+from estimators.exact.rates import refined, reversible_values, slow_rate
+from estimators.exact.stack import Stack, pick
 
 TIE = 1e-12
 """A later k must beat an earlier one by this part."""
 
-_OCTAVE = 256
-_SETTLED = 1e-9
+_SETTLED = 1e-10
+_UNRESOLVED = 0.02
+_NOISE = 1e-14
 
 
 @dataclass(frozen=True)
@@ -44,55 +46,143 @@ def terms(powers: FloatArray, log_law: FloatArray) -> FloatArray:
     """``g_k`` from ``P^k``."""
     balanced = rescaled(powers, log_law)
     gram = balanced.mT @ balanced
-    gaps = 1 - np.maximum(np.linalg.eigvalsh(gram)[:, -2], 0)
-    slow = np.flatnonzero(gaps < slow_rate(powers.shape[-1]))
-    if len(slow):
-        # The gap is exactly 0 unless pairs of states that share a predecessor link all the states.
-        from estimators.exact.stack import Stack
+    return _sharpened(1 - np.maximum(np.linalg.eigvalsh(gram)[:, -2], 0), gram, log_law)
 
+
+def _sharpened(gaps: FloatArray, gram: FloatArray, log_law: FloatArray) -> FloatArray:
+    """Give small gaps their relative accuracy. ``gram`` is the reversibilisation in symmetric form."""
+    slow = np.flatnonzero(gaps < slow_rate(gram.shape[-1]))
+    if len(slow):
         round_trips = rescaled(pick(gram, slow), -log_law[slow])
         linked = np.flatnonzero(Stack(round_trips / round_trips.sum(-1, keepdims=True)).unique)
-        gaps[slow] = 0
         rates = refined(pick(round_trips, linked), np.zeros((len(linked), 1)), reversible_values)
+        gaps[slow] = 0
         gaps[slow[linked]] = np.nan_to_num(-np.expm1(-rates[:, 0]))
     return gaps
 
 
-def pseudo_gaps(matrices: FloatArray, log_law: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
-    """The values, their k and their upper bounds, for ergodic chains."""
+def _ceiling(rate: Any, k: Any) -> Any:
+    """No term from the k-th on exceeds this, since ``‖L^k‖ ≥ exp(-k rate)``."""
+    return -np.expm1(-2 * k * rate) / k
+
+
+def pseudo_gaps(
+    matrices: FloatArray, log_law: FloatArray, slowest_rates: Callable[[IntArray], FloatArray]
+) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """The values, their k and their upper bounds, for ergodic chains. ``slowest_rates`` gives ``-ln|λ₂|``."""
     best, where = terms(matrices, log_law), np.ones(len(matrices))
+    rates = np.full(len(matrices), np.inf)
     pending, powers = np.arange(len(matrices)), matrices
-    scanned = 32 if matrices.shape[-1] <= 32 else 2
-    for k in range(2, scanned + 1):
-        left = np.flatnonzero(k * best[pending] < 1)
-        if not len(left):
-            break
+    scanned = 63 if matrices.shape[-1] <= 32 else 3
+    for k in range(2, scanned + 2):
+        if k == 3 and len(slow := pending[best[pending] < 1 / 7]):
+            rates[slow] = np.nan_to_num(slowest_rates(slow), posinf=np.inf)
+        left = np.flatnonzero(_ceiling(rates[pending], k) > best[pending] * (1 + _SETTLED))
         pending = pending[left]
+        if not len(left) or k > scanned:
+            break
         powers = product(pick(powers, left), pick(matrices, pending))
         values = terms(powers, log_law[pending]) / k
         better = values > best[pending] * (1 + TIE)
         best[pending[better]], where[pending[better]] = values[better], k
     high = best.copy()
-    for index in np.flatnonzero((scanned + 1) * best < 1):
-        search = Search(matrices[index], log_law[index], best[index], int(where[index]), scanned)
-        best[index], where[index], high[index] = search.run()
+    for index in pending:
+        search = Search(matrices[index], log_law[index], rates[index], best[index], int(where[index]))
+        best[index], where[index], high[index] = search.run(scanned)
+    best[(best == 0) | (high > best * (1 + _UNRESOLVED))] = np.nan
     return best, where, high
 
 
 class Search:
-    """The maximum over ``k > scanned`` for one chain."""
+    """The maximum over late k for one chain. Terms are bounded on a grid that has every k at first, and
+    then a fixed number in each octave. The term with the highest bound is computed next."""
 
-    def __init__(self, matrix: FloatArray, log_law: FloatArray, best: float, k: int, scanned: int) -> None:
-        self.best, self.k = best, k
-        self.matrix, self.log_law, self.scanned = matrix, log_law, scanned
+    def __init__(self, matrix: FloatArray, log_law: FloatArray, rate: float, best: float, k: int) -> None:
+        self.ladder, self.log_law, self.root = Ladder(matrix[None]), log_law[None], np.exp(log_law / 2)
+        self.rate, self.best, self.k = rate, best, k
+        self.size = len(matrix)
+        self.octave = 2 ** int(np.clip(20 - 2 * np.log2(self.size), 7, 13))
+        self.known: dict[int, tuple[float, FloatArray]] = {}
 
-    def run(self) -> tuple[float, float, float]:
-        powers = self.matrix
-        for k in range(2, 2000):
-            if k * self.best >= 1:
-                return self.best, self.k, self.best
-            powers = product(powers, self.matrix)
-            value = terms(powers[None], self.log_law[None])[0] / k
-            if value > self.best:
-                self.best, self.k = value, k
-        return math.nan, 0, math.nan
+    def run(self, scanned: int) -> tuple[float, float, float]:
+        """The value, its k, and a bound on every term."""
+        k = 2 ** scanned.bit_length()
+        while _ceiling(self.rate, k) > self.best * (1 + _SETTLED):
+            if k > 2**MAX_SQUARINGS:
+                return math.nan, 0, math.nan
+            self.term(k)
+            k *= 4 if self.size <= 128 else 16
+        while k > 2 * scanned and _ceiling(self.rate, k // 2) <= self.best * (1 + _SETTLED):
+            k //= 2
+        grid = self._grid(k.bit_length() - 1)
+        bounds = np.ones(len(grid))
+        for done in self.known:
+            bounds = self._tightened(bounds, grid, done)
+        failed = False
+        for _ in range(400 if self.size <= 128 else 24):
+            scores = np.where(grid > scanned, np.minimum((bounds - _NOISE) / grid, _ceiling(self.rate, grid)), 0)
+            if scores.max() <= self.best * (1 + _SETTLED):
+                break
+            k, before = int(grid[scores.argmax()]), self.best
+            if failed:  # Halve the way to the next known term, which bounds all before it.
+                above = min((done for done in self.known if done > k), default=k)
+                k = int(grid[np.searchsorted(grid, (k + above) // 2, side="right") - 1])
+            failed = self.term(k) < 0.5 * before and not failed
+            bounds = self._tightened(bounds, grid, k)
+        self._polish()
+        starts = np.concatenate([[1], grid[:-1] + 1])
+        highs = np.minimum(bounds / starts, _ceiling(self.rate, starts))[grid > scanned]
+        high = float(highs.max(initial=0))
+        return self.best, self.k, high if high > self.best * (1 + _SETTLED) else self.best
+
+    def term(self, k: int) -> float:
+        """``g_k / k``, noting the function that ``P^k`` contracts least."""
+        if k not in self.known:
+            balanced = rescaled(self.ladder.power(k), self.log_law)
+            gram = balanced.mT @ balanced
+            value, vector = _top_pair(gram[0] - 2 * np.outer(self.root, self.root))
+            self.known[k] = _sharpened(np.array([1 - max(value, 0)]), gram, self.log_law)[0], vector
+            if self.known[k][0] / k > self.best * (1 + TIE):
+                self.best, self.k = self.known[k][0] / k, k
+        return self.known[k][0] / k
+
+    def _grid(self, levels: int) -> FloatArray:
+        counts = [min(2**level, self.octave) for level in range(levels)]
+        return np.concatenate([2.0**level * (1 + np.arange(count) / count) for level, count in enumerate(counts)])
+
+    def _tightened(self, bounds: FloatArray, grid: FloatArray, k: int) -> FloatArray:
+        """Bounds on g over the grid, given what is known at k."""
+        gap, vector = self.known[k]
+        images, losses = vector[None], []
+        for level in range(int(grid[-1]).bit_length()):
+            images = images[::2] if len(images) > self.octave else images
+            later = images @ rescaled(self.ladder[level], self.log_law)[0].T
+            losses.append(1 - np.einsum("ij,ij->i", later, later))
+            images = np.concatenate([images, later])
+        with np.errstate(divide="ignore", invalid="ignore"):
+            shares = -np.expm1(np.log1p(-gap) / np.floor(float(k) / grid))
+        return np.fmin(np.minimum(bounds, np.concatenate(losses) + _NOISE), np.where(grid <= float(k), shares, 1))
+
+    def _polish(self) -> None:
+        """Follow parabolas to the peak between the points of the grid."""
+        step = 2 ** self.k.bit_length() // (2 * self.octave)
+        while step > 1 or (step == 1 and self.k >= 2 * self.octave):
+            k, middle = self.k, self.best
+            left, right = self.term(k - step), self.term(k + step)
+            bend = 2 * middle - left - right
+            if bend > 0 and abs(right - left) < 2 * bend:
+                self.term(k + round(step * (right - left) / (2 * bend)))
+            if step == 1 or self.size > 128 or abs(bend) < TIE * middle:
+                break
+            step = max(step // 16, 1)
+
+
+def _top_pair(symmetric: FloatArray) -> tuple[float, FloatArray]:
+    if len(symmetric) > 128:
+        from scipy.linalg import eigh
+
+        values, vectors = eigh(symmetric, subset_by_index=[len(symmetric) - 1] * 2, check_finite=False)
+        if len(values):  # LAPACK may return nothing from a tight cluster.
+            return values[0], vectors[:, 0]
+    values, vectors = np.linalg.eigh(symmetric)
+    return values[-1], vectors[:, -1]

@@ -7,6 +7,7 @@ An eigensolver errs by about 1e-16, which swamps a slow rate. But the rates of `
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -20,7 +21,7 @@ RESOLUTION = 1e-6
 Solver = Callable[[FloatArray, IntArray], np.ndarray]
 """From powers of some matrices of a stack, and their indices, to all eigenvalues but the leading 1."""
 
-_SMALL_STEP = 2.0**-40
+_SMALL_STEP = 2.0**-36
 
 
 def slow_rate(size: int) -> float:
@@ -73,26 +74,33 @@ def refined(matrices: FloatArray, rates: FloatArray, solve: Solver, *, skip: int
 
 
 class Modes:
-    """The eigenvalues other than the leading 1 of some matrices of a stack, all irreducible and all
-    reversible, or none reversible."""
+    """The eigenvalues, but for a leading 1, of some matrices of a stack: all reversible, or none."""
 
     def __init__(self, stack: Stack, indices: IntArray, *, perturbed: bool = False) -> None:
         self.matrices, self.perturbed = pick(stack.matrices, indices), perturbed
         self.reversible = bool(stack.reversible[indices[0]])
-        self.log_law = None if self.reversible else np.where(stack.irreducible[:, None], stack.log_law, 0)[indices]
+        self.log_law = None if self.reversible else stack.log_balance[indices]
+        self.membership = None if stack.irreducible[indices].all() else stack.membership[indices]
         self.values = self._solve(self.matrices, np.arange(len(indices)))
 
     def _solve(self, matrices: FloatArray, indices: IntArray) -> np.ndarray:
         if self.log_law is None:
             return reversible_values(matrices)
+        if self.membership is not None:  # Moves between classes change no eigenvalue, but spoil their condition.
+            matrices = matrices * (self.membership[indices, :, None] == self.membership[indices, None, :])
         # In this form the eigenvalues of a chain with drift are far better conditioned.
         return general_values(rescaled(matrices, self.log_law[indices]), perturbed=self.perturbed)
 
     def rates(self, *, skip: int = 0, count: int = 1) -> FloatArray:
+        """The slowest rates. The first ``skip`` are known to be 0."""
         return refined(self.matrices, rates_of(self.values), self._solve, skip=skip, count=count)
 
-    def absolute_gap(self, indices: IntArray) -> FloatArray:
-        return self._gap(pick(self.matrices, indices), rates_of(self.values[indices]), indices)
+    @cached_property
+    def slowest_rate(self) -> FloatArray:
+        return self.rates()[:, 0]
+
+    def absolute_gap(self) -> FloatArray:
+        return -np.expm1(-self.slowest_rate)
 
     def spectral_gap(self) -> FloatArray:
         gaps = 1 - self.values.real.max(-1)
@@ -102,8 +110,6 @@ class Modes:
             # eigenvalues, and otherwise within a relative h.
             step = 0.5 if self.reversible else _SMALL_STEP
             lazy = step * pick(self.matrices, slow) + (1 - step) * np.eye(self.matrices.shape[-1])
-            gaps[slow] = self._gap(lazy, np.zeros((len(slow), 1)), slow) / step
+            rates = refined(lazy, np.zeros((len(slow), 1)), lambda powers, own: self._solve(powers, slow[own]))
+            gaps[slow] = -np.expm1(-rates[:, 0]) / step
         return gaps
-
-    def _gap(self, matrices: FloatArray, rates: FloatArray, indices: IntArray) -> FloatArray:
-        return -np.expm1(-refined(matrices, rates, lambda powers, own: self._solve(powers, indices[own]))[:, 0])

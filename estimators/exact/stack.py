@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -99,11 +100,11 @@ class Stack:
             law[~self.unique] = np.nan
             log_law = np.log(law)
         for index in np.flatnonzero(self.unique & (self.recurrent & ~(law > _SAFE_PROBABILITY)).any(-1)):
-            from estimators.exact.wide import dense_law
+            from estimators.exact.large_law import wide_law
 
             states = np.flatnonzero(self.recurrent[index])
             law[index], log_law[index] = 0, -np.inf
-            law[index, states], log_law[index, states] = dense_law(self.matrices[index][np.ix_(states, states)])
+            law[index, states], log_law[index, states] = wide_law(self.matrices[index][np.ix_(states, states)])
         return law, log_law
 
     @cached_property
@@ -116,14 +117,30 @@ class Stack:
             balanced = rescaled(pick(self.matrices, whole), self.log_law[whole])
             result[whole] = (balanced <= balanced.mT * (1 + BALANCE_TOLERANCE) + 1e-300).all((-1, -2))
         for index in np.flatnonzero(result & ~self.irreducible):
-            result[index] = all(Stack(block).reversible[0] for block, _ in self.blocks(index) if len(block) > 2)
+            result[index] = all(own.reversible[0] for _, own in self._parts(index))
         return result
 
-    def blocks(self, index: int) -> list[tuple[FloatArray, bool]]:
-        """The diagonal block of each class of one matrix, and whether the class is closed."""
-        membership = self.classes.membership[index * self.size : (index + 1) * self.size]
-        groups = ((np.flatnonzero(membership == label), label) for label in np.unique(membership))
-        return [(self.matrices[index][np.ix_(own, own)], bool(self.classes.closed[label])) for own, label in groups]
+    @property
+    def membership(self) -> IntArray:
+        """The class of each state, by matrix."""
+        return self.classes.membership.reshape(len(self), self.size)
+
+    @cached_property
+    def log_balance(self) -> FloatArray:
+        """ln π within each class, as if moves that leave a class were refused."""
+        result = np.where(self.irreducible[:, None], self.log_law, 0)
+        for index in np.flatnonzero(~self.irreducible):
+            for states, own in self._parts(index):
+                result[index, states] = own.log_law[0]
+        return result
+
+    def _parts(self, index: int) -> Iterator[tuple[IntArray, Stack]]:
+        """Each class of one matrix that has several states, as a chain that stays put instead of leaving it."""
+        labels, sizes = np.unique(self.membership[index], return_counts=True)
+        for label in labels[sizes > 1]:
+            inside = self.membership[index] == label
+            rows = self.matrices[index, inside]
+            yield np.flatnonzero(inside), Stack(rows[:, inside] + np.diag(rows[:, ~inside].sum(-1)))
 
 
 def pick(stack: np.ndarray, indices: IntArray) -> np.ndarray:

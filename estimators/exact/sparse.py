@@ -1,0 +1,227 @@
+"""The stationary law and the gaps of a large sparse chain. No dense matrix is formed, and work is bounded."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+
+from estimators.arrays import FloatArray
+from estimators.chains.chain import Chain
+from estimators.exact import quantities
+from estimators.exact.arnoldi import leading_gap
+from estimators.exact.classes import restricted, structure
+from estimators.exact.lanczos import MAX_WORK, Energy, lanczos, random_vector
+from estimators.exact.large_law import Law, balanced_law, moves_of, unbalanced_law
+from estimators.exact.lumping import lumped
+from estimators.exact.pseudo import TIE, PseudoGap
+from estimators.exact.rates import RESOLUTION
+
+_MAX_K = 4096
+
+
+def rescaled_entries(matrix: csr_array, log_weights: FloatArray) -> csr_array:
+    """Each entry times ``exp(log_weights[row] - log_weights[column])``."""
+    entries = matrix.tocoo()
+    factors = np.exp(np.minimum(log_weights[entries.row] - log_weights[entries.col], 700))
+    return csr_array((entries.data * factors, entries.coords), shape=matrix.shape)
+
+
+class Sparse:
+    """What ``Gaps`` offers for a stack, for one irreducible chain."""
+
+    def __init__(self, chain: Chain) -> None:
+        self.chain, self.moves, self.stays = chain, moves_of(chain.sparse), chain.sparse.diagonal()
+        self.periodic = structure(chain).period > 1
+
+    @cached_property
+    def _balanced_law(self) -> Law | None:
+        return balanced_law(self.moves)
+
+    @cached_property
+    def _laws(self) -> Law:
+        return self._balanced_law or unbalanced_law(self.moves)
+
+    @property
+    def reversible(self) -> bool:
+        return self._balanced_law is not None
+
+    @property
+    def law(self) -> FloatArray:
+        return self._laws[0]
+
+    @property
+    def log_law(self) -> FloatArray:
+        return self._laws[1]
+
+    @cached_property
+    def root(self) -> FloatArray:
+        return np.exp(self.log_law / 2)
+
+    @cached_property
+    def balanced(self) -> csr_array:
+        """``L = D^½ P D^-½``."""
+        return rescaled_entries(self.chain.sparse, self.log_law / 2)
+
+    @cached_property
+    def normal(self) -> bool:
+        """Whether P commutes with its time reversal, as walks on abelian groups do. Then it has orthogonal
+        eigenvectors, and all its gaps are those of its reversibilisations."""
+        moves = rescaled_entries(self.moves, self.log_law / 2) - diags_array(self.moves.sum(axis=1))
+        probe = random_vector(self.chain.size)
+        one_way, other_way = moves @ (moves.T @ probe), moves.T @ (moves @ probe)
+        return bool(np.all(np.abs(one_way - other_way) <= 1e-12 * (abs(moves) @ (abs(moves.T) @ np.abs(probe)))))
+
+    @cached_property
+    def spectral_gap(self) -> float:
+        if self.reversible:
+            return Energy(self.moves, self.stays, self.root).least()[0]
+        if self.normal:
+            both_ways = (self.moves + rescaled_entries(self.moves, self.log_law).T) / 2
+            return Energy(both_ways, self.stays, self.root).least()[0]
+        return self._unbalanced_gap(absolute=False)
+
+    @cached_property
+    def absolute_gap(self) -> float:
+        if self.periodic:
+            return 0.0
+        if self.reversible:
+            if 2 * self.stays.min() >= min(1, self.spectral_gap):  # No eigenvalue is below 2 min P_ii - 1.
+                return min(1, self.spectral_gap)
+            return float(np.minimum(self.spectral_gap, Energy(self.moves, self.stays, self.root, 1).least()[0]))
+        if self.normal:
+            return self.multiplicative_gap / (1 + math.sqrt(1 - self.multiplicative_gap))
+        return self._unbalanced_gap(absolute=True)
+
+    def _unbalanced_gap(self, *, absolute: bool) -> float:
+        smaller, removed = lumped(self.chain.sparse)
+        if smaller.shape[0] <= 0.75 * self.chain.size:
+            gap = quantities.absolute_gap if absolute else quantities.spectral_gap
+            return float(np.minimum(gap(Chain.from_matrix(smaller)), 1 - removed))
+        if np.isnan(self.law[0]):
+            return math.nan
+        moves = rescaled_entries(self.moves, self.log_law / 2)
+        return leading_gap(moves, self.moves.sum(axis=1), self.root, absolute=absolute)
+
+    @cached_property
+    def multiplicative_gap(self) -> float:
+        if self.periodic or self.reversible:
+            return self.absolute_gap * (2 - self.absolute_gap)
+        if np.isnan(self.law[0]) or np.sum(np.diff(self.chain.row_starts) ** 2) > 2e7:
+            return math.nan
+        round_trips = rescaled_entries(self.balanced.T @ self.balanced, -self.log_law / 2)
+        if not structure(Chain.from_matrix(round_trips / round_trips.sum(axis=1)[:, None])).irreducible:
+            return 0.0
+        return float(np.minimum(Energy(moves_of(round_trips), self.stays, self.root).least()[0], 1))
+
+    @cached_property
+    def pseudo_gap(self) -> PseudoGap:
+        if self.periodic or self.reversible or self.normal:
+            return PseudoGap(self.multiplicative_gap, 1, self.multiplicative_gap)
+        return PseudoGap(math.nan, 0, math.nan) if np.isnan(self.law[0]) else self._searched_gap()
+
+    def _searched_gap(self) -> PseudoGap:
+        """As the dense search does, but each term is found by Lanczos' method, and k is limited."""
+        forth, back = self.balanced, self.balanced.T.tocsr()
+        products = int(2 * MAX_WORK / (forth.nnz + 20_000))
+        lags, bounds = np.arange(1, _MAX_K + 2), np.ones(_MAX_K + 1)
+        best, where = 0.0, 0
+        while (high := (bounds / lags).max()) > best * (1 + TIE):
+            k = int(np.argmax(bounds / lags)) + 1
+            if k > _MAX_K or products < 20 * k:
+                return PseudoGap(math.nan, 0, high)
+
+            def loss(vector: FloatArray, k: int = k) -> FloatArray:
+                image = vector
+                for matrix in [forth] * k + [back] * k:
+                    image = matrix @ image
+                return vector - image
+
+            # A term is dropped as soon as it is known to lose to the best, or to a likely later one.
+            def enough(value: float, residual: float, floor: float = max(k * best, 0.6 * bounds[k - 1])) -> bool:
+                return residual <= RESOLUTION * value or value <= floor
+
+            ritz = lanczos(loss, random_vector(self.chain.size), self.root, products // (4 * k), enough)
+            products -= 4 * k * ritz.steps
+            bounds[:k] = np.minimum(bounds[:k], ritz.value)
+            if ritz.residual <= RESOLUTION * ritz.value and ritz.value > max(k * best, 1e-9):
+                best, where = min(ritz.value, 1) / k, k
+            if (k + 1) * best < 1:
+                image = ritz.vector()
+                for later in range(_MAX_K):
+                    image = forth @ image
+                    lost, products = 1 - image @ image, products - 1
+                    bounds[later] = min(bounds[later], lost)
+                    if lost > 0.99 or later * best > 1:
+                        break
+        return PseudoGap(best, where, best)
+
+
+class Reducible:
+    """The same for a reducible chain. Its eigenvalues are those of its classes."""
+
+    def __init__(self, chain: Chain) -> None:
+        self.chain, self.structure = chain, structure(chain)
+        self.unique = len(self.structure.periods) == 1
+        self.multiplicative_gap = math.nan
+        converges = self.unique and self.structure.period == 1
+        self.pseudo_gap = PseudoGap(math.nan, 0, math.nan) if converges else PseudoGap(0.0, 1, 0.0)
+
+    @cached_property
+    def reversible(self) -> bool:
+        if len(self.structure.transient):
+            return False
+        # A bridge from each class to the next adds no cycle, so it keeps detailed balance.
+        firsts = self.structure.components.firsts
+        bridges = csr_array((np.ones(len(firsts) - 1), (firsts[:-1], firsts[1:])), shape=(self.chain.size,) * 2)
+        return balanced_law(moves_of(self.chain.sparse + bridges + bridges.T)) is not None
+
+    @cached_property
+    def law(self) -> FloatArray:
+        law = np.full(self.chain.size, 0.0 if self.unique else np.nan)
+        if self.unique:
+            law[self.structure.closed_classes[0]] = quantities.stationary_law(self._closed)
+        return law
+
+    @property
+    def log_law(self) -> FloatArray:
+        with np.errstate(divide="ignore"):
+            return np.log(self.law)
+
+    @cached_property
+    def spectral_gap(self) -> float:
+        return float(np.minimum(quantities.spectral_gap(self._closed), self._escape)) if self.unique else 0.0
+
+    @cached_property
+    def absolute_gap(self) -> float:
+        if not self.unique or self.structure.period > 1:
+            return 0.0
+        return float(np.minimum(quantities.absolute_gap(self._closed), self._escape))
+
+    @cached_property
+    def _closed(self) -> Chain:
+        return restricted(self.chain, self.structure.closed_classes[0])
+
+    @cached_property
+    def _escape(self) -> float:
+        """1 minus the Perron root of the transient states."""
+        membership, moves = self.structure.components.membership, moves_of(self.chain.sparse).tocoo()
+        rates, states = moves.sum(axis=1), self.structure.transient
+        alone = np.bincount(membership)[membership[states]] == 1
+        escape, states = rates[states[alone]].min(initial=1), states[~alone]
+        if not len(states):
+            return float(escape)
+        moves.data[membership[moves.row] != membership[moves.col]] = 0
+        moves.eliminate_zeros()
+        inside = moves.tocsr()[states][:, states]
+        if len(states) > quantities.ALWAYS_DENSE:
+            return float(np.minimum(escape, leading_gap(inside, rates[states], np.zeros(len(states)), absolute=False)))
+        rows = self.chain.sparse[states].tocoo()
+        places = np.full(self.chain.size, len(states))
+        places[states] = np.arange(len(states))
+        absorbed = np.zeros((len(states) + 1,) * 2)
+        np.add.at(absorbed, (rows.row, places[rows.col]), rows.data)
+        absorbed[-1, -1] = 1
+        return float(np.minimum(escape, quantities.spectral_gap(Chain.from_matrix(absorbed))))
