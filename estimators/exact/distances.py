@@ -6,7 +6,7 @@ of 2 come from squaring, so time t costs about log t products.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,6 +29,8 @@ class Curves:
     """d(t), from the worst starting state."""
     average: FloatArray
     """β(t), from a starting state drawn from π."""
+    chi_square: FloatArray | None = None
+    """The χ² divergence from the worst starting state. Only the functions for one chain give it."""
 
 
 class Deviations(Ladder):
@@ -78,11 +80,9 @@ def check_times(times: object) -> list[int]:
     return steps
 
 
-def curves(stack: Stack, times: Sequence[int]) -> Curves:
-    """Each time's product follows its binary digits, so its value does not depend on the other times."""
-    worst, average = np.full((2, len(stack), len(times)), np.nan)
-    law = stack.law
-    ladder = Deviations(stack.matrices, law)
+def deviations_at(stack: Stack, times: Sequence[int]) -> Iterator[tuple[int, FloatArray]]:
+    """Each time's position and ``E_t``. The product follows t's binary digits, whatever the other times are."""
+    ladder = Deviations(stack.matrices, stack.law)
     prefixes: list[tuple[int, FloatArray]] = []  # The products for the leading digits of the last time.
     for position in sorted(range(len(times)), key=times.__getitem__):
         time = times[position]
@@ -92,9 +92,18 @@ def curves(stack: Stack, times: Sequence[int]) -> Curves:
             level = rest.bit_length() - 1
             step = ladder.at(level)
             prefixes.append((time - rest + (1 << level), prefixes[-1][1] @ step if prefixes else step))
-        rows = row_distances(prefixes[-1][1] if time else np.eye(stack.size) - law[:, None])
-        worst[:, position], average[:, position] = rows.max(-1), (rows * law).sum(-1)
-    return Curves(worst, average)
+        yield position, prefixes[-1][1] if time else np.eye(stack.size) - stack.law[:, None]
+
+
+def curves(stack: Stack, times: Sequence[int], *, chi_square: bool = False) -> Curves:
+    worst, average, divergence = np.full((3, len(stack), len(times)), np.nan)
+    for position, deviations in deviations_at(stack, times):
+        rows = row_distances(deviations)
+        worst[:, position], average[:, position] = rows.max(-1), (rows * stack.law).sum(-1)
+        if chi_square:
+            with np.errstate(all="ignore"):
+                divergence[:, position] = (deviations * (deviations / stack.law[:, None])).sum(-1).max(-1)
+    return Curves(worst, average, np.where(np.isfinite(divergence), divergence, np.nan) if chi_square else None)
 
 
 def first_times(stack: Stack, goals: Sequence[tuple[ArrayLike, bool]]) -> FloatArray:

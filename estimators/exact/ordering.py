@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csgraph, csr_array, diags_array
-from scipy.sparse.linalg import splu, spilu
+from scipy.sparse.linalg import spilu, splu
 
 from estimators.arrays import IntArray
 

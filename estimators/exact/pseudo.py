@@ -20,7 +20,7 @@ import numpy as np
 
 from estimators.arrays import FloatArray, IntArray
 from estimators.exact.powers import MAX_SQUARINGS, Ladder, product, rescaled
-from estimators.exact.rates import refined, reversible_values, slow_rate
+from estimators.exact.rates import refined, reversible_values, slow_rate, top_pair
 from estimators.exact.stack import Stack, pick
 
 TIE = 1e-12
@@ -140,7 +140,7 @@ class Search:
         if k not in self.known:
             balanced = rescaled(self.ladder.power(k), self.log_law)
             gram = balanced.mT @ balanced
-            value, vector = _top_pair(gram[0] - 2 * np.outer(self.root, self.root))
+            value, vector = top_pair(gram[0] - 2 * np.outer(self.root, self.root))
             self.known[k] = _sharpened(np.array([1 - max(value, 0)]), gram, self.log_law)[0], vector
             if self.known[k][0] / k > self.best * (1 + TIE):
                 self.best, self.k = self.known[k][0] / k, k
@@ -175,14 +175,3 @@ class Search:
             if step == 1 or self.size > 128 or abs(bend) < TIE * middle:
                 break
             step = max(step // 16, 1)
-
-
-def _top_pair(symmetric: FloatArray) -> tuple[float, FloatArray]:
-    if len(symmetric) > 128:
-        from scipy.linalg import eigh
-
-        values, vectors = eigh(symmetric, subset_by_index=[len(symmetric) - 1] * 2, check_finite=False)
-        if len(values):  # LAPACK may return nothing from a tight cluster.
-            return values[0], vectors[:, 0]
-    values, vectors = np.linalg.eigh(symmetric)
-    return values[-1], vectors[:, -1]

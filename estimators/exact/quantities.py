@@ -130,11 +130,11 @@ def _known_times(chain: Chain) -> dict[tuple[float, bool], float]:
 
 
 def distance_curves(chain: Any, times: Any) -> Curves:
-    """d(t) and β(t) at these times, which may be 0 or as large as 1e40; NaN with several closed classes."""
+    """d(t), β(t) and χ² at these times, which may be 0 or as large as 1e40; NaN with several closed classes."""
     result = _curves(chain_of(chain), tuple(check_times(times)))
-    return Curves(result.worst[0].copy(), result.average[0].copy())
+    return Curves(*(values[0].copy() for values in vars(result).values()))
 
 
 @lru_cache(maxsize=4)
 def _curves(chain: Chain, times: tuple[int, ...]) -> Curves:
-    return curves(limited(chain, "distances to stationarity"), times)
+    return curves(limited(chain, "distances to stationarity"), times, chi_square=True)

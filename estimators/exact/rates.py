@@ -48,11 +48,25 @@ def general_values(matrices: FloatArray, *, perturbed: bool = False) -> np.ndarr
     return np.take_along_axis(values, np.argsort(np.abs(values - 1), axis=-1)[..., 1:], axis=-1)
 
 
+def top_pair(symmetric: FloatArray) -> tuple[float, FloatArray]:
+    """The largest eigenvalue of one symmetric matrix, and its vector."""
+    if len(symmetric) > 128:
+        from scipy.linalg import eigh
+
+        values, vectors = eigh(symmetric, subset_by_index=[len(symmetric) - 1] * 2, check_finite=False)
+        if len(values):  # LAPACK may return nothing from a tight cluster.
+            return values[0], vectors[:, 0]
+    values, vectors = np.linalg.eigh(symmetric)
+    return values[-1], vectors[:, -1]
+
+
 def rates_of(values: np.ndarray) -> FloatArray:
     """Ascending. A modulus below rounding error counts as 0."""
     moduli = np.abs(values)
     with np.errstate(divide="ignore"):
-        return np.sort(np.abs(np.log(np.where(moduli < 1e-15, 0, np.minimum(moduli, 1)))), axis=-1)
+        return np.sort(
+            np.abs(np.log(np.where(moduli < 1e-15 * np.sqrt(moduli.shape[-1] + 1), 0, np.minimum(moduli, 1)))), axis=-1
+        )
 
 
 def refined(matrices: FloatArray, rates: FloatArray, solve: Solver, *, skip: int = 0, count: int = 1) -> FloatArray:

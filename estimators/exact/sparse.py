@@ -150,11 +150,15 @@ class Sparse:
                 best, where = min(ritz.value, 1) / k, k
             if (k + 1) * best < 1:
                 image = ritz.vector()
-                for later in range(_MAX_K):
-                    image = forth @ image
-                    lost, products = 1 - image @ image, products - 1
-                    bounds[later] = min(bounds[later], lost)
-                    if lost > 0.99 or later * best > 1:
+                for _ in range(2):  # What is left of a function after a whole scan is slower still.
+                    image /= np.linalg.norm(image)
+                    for later in range(_MAX_K):
+                        image = forth @ image
+                        lost, products = 1 - image @ image, products - 1
+                        bounds[later] = min(bounds[later], lost)
+                        if lost > 1 - 1e-6 or later * best > 1:
+                            break
+                    if later < _MAX_K - 1:
                         break
         return PseudoGap(best, where, best)
 

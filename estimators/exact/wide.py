@@ -92,7 +92,16 @@ def _fill(starts: IntArray, neighbours: IntArray, cursors: IntArray, later: Any,
 
 @kernel
 def _eliminate(
-    first: int, rows: Any, entries: Any, links: Any, bounds: Any, later: Any, onward: Any, inward: Any, pivots: Any, row: Any
+    first: int,
+    rows: Any,
+    entries: Any,
+    links: Any,
+    bounds: Any,
+    later: Any,
+    onward: Any,
+    inward: Any,
+    pivots: Any,
+    row: Any,
 ) -> int:
     """For each state in turn, replace its moves to earlier states by where they lead. Returns the next state."""
     (values, scales), (onward_values, onward_scales), work = row, onward, 0

@@ -1,0 +1,87 @@
+"""An irreducible chain run backwards, its edge measure, its reversibilisations and its Dirichlet form."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from estimators.chains.chain import Chain, check_size
+from estimators.errors import InputError
+from estimators.exact.classes import chain_of, require_irreducible
+from estimators.exact.quantities import is_reversible, log_stationary_law, stationary_law
+
+
+def _irreducible(source: Any) -> Chain:
+    chain = chain_of(source)
+    require_irreducible(chain)
+    if np.isnan(stationary_law(chain)[0]):
+        raise InputError(f"{chain.name}: its stationary law is unresolved, and this needs it.")
+    return chain
+
+
+def _derived(chain: Chain, matrix: Any, what: str) -> Chain:
+    return Chain.from_matrix(matrix, states=chain.labels, name=f"{chain.name} ({what})")
+
+
+def _fast(chain: Chain) -> Any:
+    """The matrix in the form that multiplies faster."""
+    return chain.matrix if chain.edges * 16 > chain.size**2 and chain.size <= 8192 else chain.sparse
+
+
+def edge_measure(chain: Any) -> Any:
+    """``Q = diag(π) P``, the law of a stationary step, as a SciPy sparse array."""
+    chain = _irreducible(chain)
+    measure = chain.sparse.copy()
+    measure.data *= stationary_law(chain)[chain.sources]
+    return measure
+
+
+def time_reversal(chain: Any) -> Chain:
+    """``P*(i, j) = π_j P(j, i) / π_i``."""
+    chain = _irreducible(chain)
+    if is_reversible(chain):
+        return chain
+    log_law, backwards = log_stationary_law(chain), chain.sparse.copy()
+    half = np.exp((log_law[chain.sources] - log_law[chain.targets]) / 2)
+    backwards.data = backwards.data * half * half
+    return _derived(chain, backwards.T, "reversed")
+
+
+def additive_reversibilization(chain: Any) -> Chain:
+    """``(P + P*) / 2``."""
+    chain = _irreducible(chain)
+    return (
+        chain if is_reversible(chain) else _derived(chain, (_fast(chain) + _fast(time_reversal(chain))) / 2, "additive")
+    )
+
+
+def multiplicative_reversibilization(chain: Any) -> Chain:
+    """``P†= P* P``."""
+    chain = _irreducible(chain)
+    edges = min(float(np.sum(np.diff(chain.row_starts) ** 2.0)), chain.size**2)
+    check_size(f"the multiplicative reversibilisation of {chain.name}", states=chain.size, edges=edges)
+    return _derived(chain, _fast(time_reversal(chain)) @ _fast(chain), "multiplicative")
+
+
+def _function(chain: Chain, values: ArrayLike) -> np.ndarray:
+    function = np.asarray(values, float)
+    if function.shape != (chain.size,):
+        raise InputError(f"{chain.name} has {chain.size} states, but the function has shape {function.shape}.")
+    return function
+
+
+def dirichlet_form(chain: Any, function: ArrayLike) -> float:
+    """``½ Σ Q(i, j) (f_i - f_j)²``. Over :func:`variance`, it is at least the gap of ``(P + P*) / 2``."""
+    chain = _irreducible(chain)
+    values = _function(chain, function)
+    return float(edge_measure(chain).data @ (values[chain.sources] - values[chain.targets]) ** 2 / 2)
+
+
+def variance(chain: Any, function: ArrayLike) -> float:
+    """The variance of a function of the state, under π."""
+    chain = _irreducible(chain)
+    law, values = stationary_law(chain), _function(chain, function)
+    values = values - values[law.argmax()]
+    return float(law @ (values - law @ values) ** 2)

@@ -1,0 +1,117 @@
+"""The eigenvalues of one chain, its implied timescales, and its Perron-Frobenius decomposition."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from estimators.arrays import FloatArray
+from estimators.chains.chain import Chain
+from estimators.errors import InputError
+from estimators.exact.classes import chain_of, require_irreducible, structure
+from estimators.exact.powers import rescaled
+from estimators.exact.quantities import absolute_gap, limited
+from estimators.exact.rates import RESOLUTION, Modes, rates_of, symmetric_form
+
+_ONLY = np.zeros(1, np.int64)
+
+
+@dataclass(frozen=True)
+class Decomposition:
+    """``P^n = right @ diag(values**n) @ left``, with ``left @ right = I``. The first term is ``1π``."""
+
+    values: np.ndarray
+    right: np.ndarray
+    """Right eigenvectors, in columns."""
+    left: np.ndarray
+    """Left eigenvectors, in rows."""
+
+
+def _modes(chain: Chain, *, perturbed: bool = False) -> Modes:
+    return limited(chain, "the whole spectrum").modes(_ONLY, perturbed=perturbed)
+
+
+def _by_modulus(values: np.ndarray) -> np.ndarray:
+    return np.lexsort((-values.imag, -values.real, -np.abs(values).round(12)))
+
+
+def _without_repeats(chain: Chain) -> tuple[Chain, FloatArray] | None:
+    """A smaller chain, and the eigenvalues that it lacks."""
+    from estimators.exact.lumping import lumped
+
+    smaller, removed = lumped(chain.sparse)
+    lost = chain.size - smaller.shape[0]
+    return (Chain.from_matrix(smaller), np.full(lost, removed)) if lost else None
+
+
+def eigenvalues(chain: Any, *, verify: bool = True) -> np.ndarray:
+    """All eigenvalues, by falling modulus; real for a reversible chain, and otherwise complex.
+
+    With ``verify``, those of a chain that is not reversible are found twice, and any that a perturbation
+    the size of rounding moves by more than 1e-6 is NaN.
+    """
+    chain = chain_of(chain)
+    modes = _modes(chain)
+    values = np.concatenate([[1], modes.values[0]])
+    values = values[_by_modulus(values)]
+    if verify and not modes.reversible:
+        others = np.concatenate([[1], _modes(chain, perturbed=True).values[0]])
+        moved = np.array([np.abs(others - value).min() for value in values]) > RESOLUTION
+        if moved.any() and (parts := _without_repeats(chain)):
+            values = np.concatenate([eigenvalues(parts[0]), parts[1]]).astype(complex)
+            return values[_by_modulus(values)]
+        values[moved] = np.nan
+    return values
+
+
+def second_eigenvalue_modulus(chain: Any) -> float:
+    return 1 - absolute_gap(chain)
+
+
+def implied_timescales(chain: Any, count: int | None = None, *, verify: bool = True) -> FloatArray:
+    """``-1 / ln|λ|`` for the ``count`` slowest modes after the stationary one, with a small relative error.
+
+    A mode that never decays gives ``inf``. For ``verify``, see :func:`eigenvalues`.
+    """
+    chain = chain_of(chain)
+    if count is not None and count < 1:
+        raise InputError(f"count must be at least 1, not {count}.")
+    wanted = {"skip": sum(structure(chain).periods) - 1, "count": count or chain.size}
+    modes = _modes(chain)
+    rates = modes.rates(**wanted)[0]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if verify and not modes.reversible:
+            again = _modes(chain, perturbed=True).rates(**wanted)[0]
+            moved = ~np.isclose(again, rates, rtol=RESOLUTION, atol=0)
+            if moved.any() and (parts := _without_repeats(chain)):
+                return -np.sort(-np.concatenate([implied_timescales(parts[0]), 1 / rates_of(parts[1])]))[: len(rates)]
+            rates[moved] = np.nan
+        return 1 / rates
+
+
+def perron_frobenius(chain: Any) -> Decomposition:
+    """The spectral decomposition of an irreducible chain. One that cannot be diagonalised is refused."""
+    chain = chain_of(chain)
+    require_irreducible(chain)
+    stack = limited(chain, "a spectral decomposition")
+    root = np.exp(stack.log_law[0] / 2)
+    if root.min() < 1e-150:
+        raise InputError(f"{chain.name}: its stationary law is too uneven for eigenvectors to be held in doubles.")
+    # The stationary mode is moved to 3, so that no nearly stationary one is mixed with it.
+    apart = 2 * np.outer(root, root)
+    if stack.reversible[0]:
+        values, vectors = np.linalg.eigh(symmetric_form(chain.matrix) + apart)
+        inverse = vectors.T
+    else:
+        values, vectors = np.linalg.eig(rescaled(chain.matrix, stack.log_law[0]) + apart)
+        if np.linalg.cond(vectors, 1) > len(values) / RESOLUTION:
+            raise InputError(
+                f"{chain.name} cannot be diagonalised: its eigenvectors are dependent, or too nearly so for doubles."
+            )
+        inverse = np.linalg.inv(vectors)
+    order = _by_modulus(values)
+    values, right, left = values[order], vectors[:, order] / root[:, None], inverse[order] * root
+    values[0], right[:, 0], left[0] = 1, 1, stack.law[0]
+    return Decomposition(values, right, left)
