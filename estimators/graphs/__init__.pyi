@@ -1,6 +1,7 @@
 from .families import FAMILIES as FAMILIES
 from .graph import Graph as Graph
 from .load import as_graph as as_graph
+from .load import graph_specs as graph_specs
 from .load import load_graphs as load_graphs
 from .load import read_graph as read_graph
 from .reading import GraphReading as GraphReading

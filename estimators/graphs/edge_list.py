@@ -77,7 +77,7 @@ def _find_layout(rows: Rows, reading: GraphReading, name: str) -> _Layout:
     (line, first), body = rows[start], rows[start + 1 :]
     notes = [f"Skipped the text above line {line}."] if start else []
     ends = _named_ends(first) if _is_unique(first, body) else None
-    if reading.header or ends or _heads_numbers(first, body) or _is_numbered_pair(first, body):
+    if reading.edge_header or ends or _heads_numbers(first, body) or _is_numbered_pair(first, body):
         if not body:
             raise InputError(f"{name} has a header but no edges.")
         unnamed = int(first[0] == "" and len(first) > 2)  # A data frame's index.
@@ -90,7 +90,9 @@ def _find_layout(rows: Rows, reading: GraphReading, name: str) -> _Layout:
             notes.append(f'Line {line}, which begins "{first[0]}", is taken as a header.')
         return _Layout(body[0][0], max(len(first), 2), source, target, weight, notes + remarks)
     if len(body) > 2 and not is_number(first[0]) and _is_unique(first, body):
-        notes.append(f"Line {line} is taken as an edge, though its nodes occur nowhere else. If not, pass --header.")
+        notes.append(
+            f"Line {line} is taken as an edge, though its nodes occur nowhere else. If not, pass --edge-header."
+        )
     _refuse_matrix(rows, name)
     if len(first) > 2 and first[2].startswith("{"):
         return _unpack_data(rows, reading, name)

@@ -4,7 +4,10 @@ Nodes are numbered in random order, so that no method can learn the communities 
 """
 
 import itertools
+import random
 from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,25 +15,24 @@ from estimators.arrays import IntArray
 from estimators.errors import InputError
 from estimators.graphs.graph import Graph, check_size
 
+_LFR_ATTEMPTS = 10
 
-def sbm(blocks: int = 5, size: int = 40, p: float = 0.65, q: float = 0.05, seed: int = 0) -> Graph:
+
+class Model(NamedTuple):
+    """A member of a family, checked but not yet drawn."""
+
+    nodes: int
+    draw: Callable[[int], Graph]
+    """From a seed."""
+
+
+def sbm(blocks: int = 5, size: int = 40, p: float = 0.65, q: float = 0.05, seed: int = 0) -> Model:
     """Stochastic block model: pairs are joined with chance p inside a block, and q between blocks."""
-    _require(blocks >= 1 and size >= 1, "blocks and size must be at least 1")
+    _require(blocks >= 1 and size >= 1 and seed >= 0, "blocks and size must be at least 1, and seed at least 0")
     _require(0 <= p <= 1 and 0 <= q <= 1, "p and q must lie in [0, 1]")
-    generator, nodes = _generator(seed), blocks * size
-    check_size("the graph", nodes=nodes)
+    nodes = blocks * size
     check_size("the graph", nodes=nodes, edges=nodes * (p * (size - 1) + q * (nodes - size)) / 2)
-
-    def chosen(cells: int, chance: float) -> IntArray:
-        return generator.choice(cells, generator.binomial(cells, chance), replace=False, shuffle=False)
-
-    # Each cell of the adjacency matrix is drawn, and those above the diagonal are kept.
-    tails, offsets = np.divmod(chosen(nodes * size, p), size)
-    inside = np.column_stack([tails, tails // size * size + offsets])
-    tails, offsets = np.divmod(chosen(nodes * (nodes - size), q), max(nodes - size, 1))
-    between = np.column_stack([tails, offsets + size * (offsets >= tails // size * size)])
-    ends = np.concatenate([inside, between])
-    return _shuffled(ends[ends[:, 0] < ends[:, 1]], np.arange(nodes) // size, generator)
+    return Model(nodes, partial(_draw_blocks, nodes, size, p, q))
 
 
 def lfr(
@@ -43,29 +45,21 @@ def lfr(
     tau1: float = 2.5,
     tau2: float = 1.5,
     seed: int = 0,
-) -> Graph:
-    """networkx's LFR benchmark, with power-law degrees and community sizes. Its true mixing exceeds mu."""
-    import networkx as nx
-
-    generator = _generator(seed)
+) -> Model:
+    """networkx's LFR benchmark, with power-law degrees and community sizes. Its measured mixing exceeds mu."""
     _require(0 <= mu <= 1, "mu must lie in [0, 1]")
-    _require(1 <= degree <= max_degree, "degree must lie between 1 and max_degree")
+    _require(min(tau1, tau2) > 1 and seed >= 0, "tau1 and tau2 must exceed 1, and seed must be at least 0")
+    _require(2 <= degree < max_degree, "degree must be at least 2, and less than max_degree")
     _require(2 <= min_size <= max_size, "min_size must lie between 2 and max_size")
     # Otherwise a node can run out of partners, and the generator never returns.
     _require(n >= max_size + max_degree, "n must be at least max_size + max_degree")
     _require(round(max_degree * (1 - mu)) < max_size, "max_size must exceed max_degree·(1 - mu)")
     check_size("the graph", nodes=n, edges=n * degree / 2)
     sizes = {"min_community": min_size, "max_community": max_size, "max_degree": max_degree}
-    try:
-        network = nx.LFR_benchmark_graph(n, tau1, tau2, mu, average_degree=degree, seed=seed, **sizes)
-    except nx.NetworkXException as error:
-        raise InputError(f"networkx cannot build this graph ({error}). Change the seed, degrees or sizes.") from None
-    ends = np.fromiter(itertools.chain.from_iterable(network.edges), np.int64).reshape(-1, 2)
-    first_members = [min(network.nodes[node]["community"]) for node in range(n)]
-    return _shuffled(ends[ends[:, 0] != ends[:, 1]], np.unique(first_members, return_inverse=True)[1], generator)
+    return Model(n, partial(_draw_lfr, n=n, tau1=tau1, tau2=tau2, mu=mu, average_degree=degree, **sizes))
 
 
-FAMILIES: dict[str, Callable[..., Graph]] = {"sbm": sbm, "lfr": lfr}
+FAMILIES: dict[str, Callable[..., Model]] = {"sbm": sbm, "lfr": lfr}
 
 
 def _require(condition: bool, rule: str) -> None:
@@ -73,9 +67,38 @@ def _require(condition: bool, rule: str) -> None:
         raise InputError(f"{rule}.")
 
 
-def _generator(seed: int) -> np.random.Generator:
-    _require(seed >= 0, "seed must be at least 0")
-    return np.random.default_rng(seed)
+def _draw_blocks(nodes: int, size: int, p: float, q: float, seed: int) -> Graph:
+    """Each cell of the adjacency matrix is drawn, and those above the diagonal are kept."""
+    generator = np.random.default_rng(seed)
+
+    def chosen(cells: int, chance: float) -> IntArray:
+        return generator.choice(cells, generator.binomial(cells, chance), replace=False, shuffle=False)
+
+    tails, offsets = np.divmod(chosen(nodes * size, p), size)
+    inside = np.column_stack([tails, tails // size * size + offsets])
+    tails, offsets = np.divmod(chosen(nodes * (nodes - size), q), max(nodes - size, 1))
+    between = np.column_stack([tails, offsets + size * (offsets >= tails // size * size)])
+    ends = np.concatenate([inside, between])
+    return _shuffled(ends[ends[:, 0] < ends[:, 1]], np.arange(nodes) // size, generator)
+
+
+def _draw_lfr(seed: int, **parameters: float) -> Graph:
+    import networkx as nx
+
+    source = random.Random(seed)
+    for attempts_left in reversed(range(_LFR_ATTEMPTS)):
+        try:
+            network = nx.LFR_benchmark_graph(**parameters, seed=source)
+            break
+        except nx.NetworkXException as error:  # The sizes that were drawn may not fit the degrees.
+            if not attempts_left:
+                raise InputError(
+                    f"networkx cannot build this LFR graph ({error}). Change its degrees or sizes."
+                ) from None
+    ends = np.fromiter(itertools.chain.from_iterable(network.edges), np.int64).reshape(-1, 2)
+    first_members = [min(network.nodes[node]["community"]) for node in range(len(network))]
+    communities = np.unique(first_members, return_inverse=True)[1]
+    return _shuffled(ends[ends[:, 0] != ends[:, 1]], communities, np.random.default_rng(seed))
 
 
 def _shuffled(ends: IntArray, communities: IntArray, generator: np.random.Generator) -> Graph:

@@ -36,8 +36,6 @@ class Graph:
     labels: tuple[str, ...]
     directed: bool = False
     name: str = "graph"
-    spec: str | None = None
-    """The canonical spec of a member of a family."""
     notes: tuple[str, ...] = ()
     """What was assumed or left out when the graph was read."""
     attributes: Mapping[str, Sequence[Any]] = field(default_factory=dict)
@@ -88,7 +86,7 @@ class Graph:
             keys = np.concatenate([keys, (heads * size + tails)[mirrored]])
             keys, totals = sum_by_key(keys, np.concatenate([totals, totals[mirrored]]))
         row_starts = np.searchsorted(keys, np.arange(size + 1) * size)
-        return cls(row_starts, keys % size, totals, names, directed, name, None, tuple(notes), attributes or {})
+        return cls(row_starts, keys % size, totals, names, directed, name, tuple(notes), attributes or {})
 
     @property
     def size(self) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from estimators import files
-from estimators.chains.spec import expand_spec, family_name
+from estimators.chains.spec import Spec, expand_spec, family_name
 from estimators.errors import InputError
 from estimators.graphs import formats
 from estimators.graphs.edge_list import read_edge_list
@@ -53,11 +53,16 @@ def load_graphs(source: Any, reading: GraphReading | None = None) -> list[Graph]
         return [formats.from_networkx(source, reading, name=str(source.name or "graph"))]
     if not isinstance(source, str | os.PathLike):
         return [formats.from_matrix(source, reading, name="graph")]
-    text = os.fspath(source)
-    if os.path.exists(text) or (family_name(text) not in FAMILIES and "=" not in text):
-        return [read_graph(text, reading)]
-    specs = expand_spec(text, FAMILIES, what="graph family")
-    return [replace(spec.build(), name=spec.label, spec=spec.canonical) for spec in specs]
+    if specs := graph_specs(source):
+        return [replace(spec.build().draw(spec.arguments.get("seed", 0)), name=spec.label) for spec in specs]
+    return [read_graph(source, reading)]
+
+
+def graph_specs(source: Any) -> list[Spec]:
+    """The members of a family that ``source`` names, or none if it is not a spec."""
+    if not isinstance(source, str) or os.path.exists(source) or not (family_name(source) in FAMILIES or "=" in source):
+        return []
+    return expand_spec(source, FAMILIES, what="graph family")
 
 
 def as_graph(source: Any, reading: GraphReading | None = None) -> Graph:

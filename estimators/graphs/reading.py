@@ -13,7 +13,7 @@ class GraphReading:
     weight: str | None = field(default=None, metadata={"help": "The column or attribute that holds the weights."})
     unweighted: bool = field(default=False, metadata={"help": "Give every edge weight 1."})
     directed: bool = field(default=False, metadata={"help": "The rows of an edge list are arcs from source to target."})
-    header: bool = field(default=False, metadata={"help": "The first row of an edge list names its columns."})
+    edge_header: bool = field(default=False, metadata={"help": "The first row of an edge list names its columns."})
 
     def __post_init__(self) -> None:
         if self.weight is not None and self.unweighted:

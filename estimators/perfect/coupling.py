@@ -9,7 +9,7 @@ A map is a pure function of a key and a time, so it is regenerated and never sto
 """
 
 from functools import lru_cache
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 
@@ -17,10 +17,9 @@ from estimators.arrays import FloatArray, IntArray, WordArray
 from estimators.chains.chain import Chain
 from estimators.compiled import inlined, kernel
 from estimators.errors import unknown_name
+from estimators.perfect.names import Coupling
 from estimators.samplers.alias import AliasTables, alias_tables, draw_edge
 from estimators.samplers.variates import Word
-
-Coupling = Literal["independent", "shared"]
 
 _GOLDEN = 0x9E3779B97F4A7C15
 

@@ -15,8 +15,9 @@ from estimators.arrays import FloatArray, IntArray, WordArray
 from estimators.chains.chain import Chain
 from estimators.compiled import kernel
 from estimators.errors import InputError
-from estimators.numbers import MAX_LENGTH, parse_whole
-from estimators.perfect.coupling import Coupling, Maps, maps_of, move_walks, start_everywhere
+from estimators.numbers import parse_whole
+from estimators.perfect.coupling import Maps, maps_of, move_walks, start_everywhere
+from estimators.perfect.names import Coupling, check_cap
 from estimators.samplers.streams import Stream
 
 MAX_SAMPLES = 10**9
@@ -83,13 +84,6 @@ def coalescence_times(
         while done < len(keys):
             done, time, apart, tick = _meet(maps, keys, cap, walks, seen, times[rows], done, time, apart, tick)
     return times
-
-
-def check_cap(steps: object) -> int:
-    cap = parse_whole(steps)
-    if not 1 <= cap <= MAX_LENGTH:
-        raise InputError(f"the cap on the look-back must lie between 1 and {MAX_LENGTH:.0e}, not {cap:g}.")
-    return cap
 
 
 def _keys(stream: Stream, replicates: range) -> Iterator[tuple[slice, WordArray]]:

@@ -1,0 +1,113 @@
+"""From a graph to its communities, by any of the methods."""
+
+from collections.abc import Iterable
+from typing import Any, get_args
+
+import numpy as np
+
+from estimators import graphs
+from estimators.communities.baselines import louvain_partition, spectral_partition
+from estimators.communities.consensus import consensus_partitions
+from estimators.communities.costs import COSTS, Tally, modularity, tally
+from estimators.communities.names import CostName, Method, check_method
+from estimators.communities.network import Network, Nodes, connected_parts, shuffled_network, singletons
+from estimators.communities.poster import poster_partitions
+from estimators.communities.refinement import refine
+from estimators.communities.result import NEVER, Communities, CriticalTime, Merges, by_size
+from estimators.errors import InputError, unknown_name
+from estimators.graphs.graph import Graph
+from estimators.samplers.streams import Stream
+
+_WALKS = {"consensus": consensus_partitions, "walks": consensus_partitions, "poster": poster_partitions}
+
+
+def find_communities(
+    graph: Any,
+    *,
+    method: Method = "consensus",
+    cost: CostName | None = None,
+    groups: int | None = None,
+    seed: int | np.random.Generator = 0,
+) -> Communities:
+    """Partition a graph, given as a file, a spec, a networkx graph or a matrix of weights.
+
+    ``cost`` is by default modularity for ``poster`` and ``louvain``, and the description length for the others.
+    ``groups`` fixes the number of eigenvectors for ``spectral``.
+    """
+    cost = cost or ("modularity" if method in ("poster", "louvain") else "description")
+    if cost not in COSTS:
+        raise unknown_name("cost", cost, get_args(CostName))
+    if groups is not None and method != "spectral":
+        raise InputError("only the spectral method takes a number of groups; the others find it.")
+    graph = graphs.as_graph(graph)
+    check_method(method, name=graph.name, nodes=graph.size)
+    generator = seed if isinstance(seed, np.random.Generator) else Stream(seed, "communities").generator()
+    network, positions = shuffled_network(graph, generator)
+    components = connected_parts(network)
+    notes = [*graph.notes, *_treatment(graph, components, cost)]
+    has_edges = len(network.targets) > 0
+    merges = Merges(positions, np.full(graph.size, NEVER), np.arange(graph.size))
+    history = _record(_WALKS[method](network, generator), merges, cost) if has_edges and method in _WALKS else ()
+    best = min(history, key=lambda critical: critical.cost, default=None)
+    partition = merges.clusters(best.time if best else 0).astype(np.uint32)
+    if has_edges and method == "spectral":
+        partition = spectral_partition(network, COSTS[cost], groups, generator)
+    elif has_edges and method == "louvain":
+        partition = louvain_partition(network, generator)
+    elif has_edges and method in ("consensus", "moves"):
+        partition = _refined(network, partition, components, cost, generator, notes)
+    counts = tally(network, partition)
+    return Communities(
+        graph=graph,
+        method=method,
+        cost_name=cost,
+        partition=by_size(partition)[positions],
+        cost=COSTS[cost](counts),
+        modularity=modularity(counts),
+        critical_times=history,
+        best_time=best.time if best else None,
+        notes=tuple(notes),
+        merges=merges,
+    )
+
+
+def _record(stages: Iterable[tuple[int, Nodes, Tally]], merges: Merges, cost: CostName) -> tuple[CriticalTime, ...]:
+    history, nodes = [], singletons(len(merges.times))
+    for time, clusters, counts in stages:
+        joined = (clusters != nodes) & (merges.times == NEVER)
+        merges.times[joined], merges.parents[joined] = time, clusters[joined]
+        history.append(CriticalTime(time, len(counts.sizes), COSTS[cost](counts), modularity(counts)))
+    return tuple(history)
+
+
+def _refined(
+    network: Network, start: Nodes, components: Nodes, cost: CostName, generator: np.random.Generator, notes: list[str]
+) -> Nodes:
+    def cost_of(partition: Nodes) -> float:
+        return COSTS[cost](tally(network, partition))
+
+    best = min(refine(network, start, cost, generator), start, key=cost_of)
+    if cost != "description" or cost_of(best) < cost_of(components):
+        return best
+    best = refine(network, start, "modularity", generator)
+    if best.max() > components.max():
+        notes.append(
+            "No split shortens the description, so these communities, which maximise modularity, may be chance."
+        )
+    return best
+
+
+def _treatment(graph: Graph, components: Nodes, cost: CostName) -> list[str]:
+    """How weights, direction, loops and components are treated."""
+    weights = "none, so every edge counts 1"
+    if graph.weighted:
+        weights = "used by the walks, but J counts edges" if cost == "j" else "used, as strengths of ties"
+    direction = "undirected"
+    if graph.directed:
+        direction = f"ignored; arcs both ways {'add their weights' if graph.weighted else 'are one edge'}"
+    sizes = np.bincount(components)
+    parts = "1" if len(sizes) == 1 else f"{len(sizes):,}, and no community spans two"
+    if isolated := np.sum(sizes == 1):
+        parts += f"; each isolated node ({isolated:,}) is a community"
+    loops = f"{graph.loops:,} left out" if graph.loops else "none"
+    return [f"Weights: {weights}.", f"Direction: {direction}.", f"Loops: {loops}.", f"Components: {parts}."]

@@ -1,0 +1,75 @@
+"""Community detection by coupling from the past (Asadi et al.), beside spectral partitioning and Louvain."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, get_args
+
+import numpy as np
+
+from estimators import communities, graphs
+from estimators.communities.names import COST_HELP, METHOD_HELP, CostName, Method, check_method
+from estimators.errors import unknown_name
+from studies.axes import REPLICATE
+from studies.graph_axis import GRAPH
+from studies.protocol import Axis, Kind, Option, Variable
+
+if TYPE_CHECKING:
+    from studies.block import Block
+    from studies.study import Study
+
+_BY_METHOD, _BY_GRAPH = ("graph", "method", "replicate"), ("graph", "replicate")
+
+
+def compute(block: Block) -> dict[str, Any]:
+    values = {variable.name: block.empty(variable.name) for variable in block.kind.variables}
+    stream = block.stream("graph")
+    for column, replicate in enumerate(block.replicates):
+        graph = block["graph"].draw(int(stream.child("graph").generator(replicate).integers(2**63)))
+        attribute = block["truth"] or graphs.truth_attribute(graph)
+        known = graphs.known_communities(graph, attribute) if attribute else np.full(graph.size, -1)
+        values["edges"][column], values["mixing"][column] = graph.edges, communities.mixing(graph, known)
+        for row, method in enumerate(block["method"]):
+            # Every method starts from the same numbers, so that "walks" is the first stage of this very "consensus".
+            generator = stream.child("method").generator(replicate)
+            found = communities.find_communities(graph, method=method, cost=block["cost"], seed=generator)
+            scores = communities.agreement(known, found.partition)._asdict()
+            for name, value in (scores | {"modularity": found.modularity, "communities": found.count}).items():
+                values[name][row, column] = value
+    return values | {"nodes": block["graph"].nodes}
+
+
+def check(study: Study) -> None:
+    truth = study.options["truth"]
+    for source in study.objects("graph"):
+        if truth is not None and truth not in source.attributes:
+            raise unknown_name(f"attribute of the nodes of {source.name}", truth, source.attributes)
+        for method in study.axes["method"]:
+            check_method(str(method), name=source.name, nodes=source.nodes)
+
+
+KIND = Kind(
+    name="communities",
+    help="How well coalescing walks, spectral partitioning and Louvain recover a graph's communities.",
+    axes=(
+        GRAPH,
+        Axis("method", METHOD_HELP, "shared", str, "consensus,poster,spectral,louvain", choices=get_args(Method)),
+        replace(REPLICATE, help="Independent runs for each graph and method.", default="10"),
+    ),
+    options=(
+        Option("cost", COST_HELP, CostName | None, None),
+        Option("truth", "The attribute that holds the known communities, if not a usual one.", str | None, None),
+    ),
+    variables=(
+        Variable("nmi", "Normalised mutual information with the known communities", _BY_METHOD, summary="spread"),
+        Variable("adjusted_rand", "Adjusted Rand index against the known communities", _BY_METHOD, summary="spread"),
+        Variable("modularity", "Modularity of the partition found", _BY_METHOD, summary="mean"),
+        Variable("communities", "Number of communities found", _BY_METHOD, "int64", summary="mean"),
+        Variable("mixing", "Measured share of the weight between known communities", _BY_GRAPH, summary="mean"),
+        Variable("edges", "Number of edges", _BY_GRAPH, "int64", summary="mean"),
+        Variable("nodes", "Number of nodes", ("graph",), "int64"),
+    ),
+    compute=compute,
+    check=check,
+    answer=("nmi_mean", "adjusted_rand_mean", "modularity_mean", "communities_mean"),
+)
