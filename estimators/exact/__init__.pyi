@@ -1,5 +1,4 @@
 from . import batched as batched
-from .bounds import DISTANCE_BOUNDS as DISTANCE_BOUNDS
 from .bounds import Bound as Bound
 from .bounds import chi_square_bound as chi_square_bound
 from .bounds import distance_bound as distance_bound
@@ -14,6 +13,10 @@ from .classes import structure as structure
 from .distances import Curves as Curves
 from .geometry import Geometry as Geometry
 from .geometry import geometric_constants as geometric_constants
+from .laziness import LazyCost as LazyCost
+from .laziness import lazy_cost as lazy_cost
+from .names import DISTANCE_BOUNDS as DISTANCE_BOUNDS
+from .names import LAZY_CLAIMS as LAZY_CLAIMS
 from .passage import Absorption as Absorption
 from .passage import absorption as absorption
 from .passage import entropy_rate as entropy_rate

@@ -14,9 +14,7 @@ from estimators.chains.chain import Chain
 from estimators.errors import unknown_name
 from estimators.exact.classes import chain_of, require_irreducible
 from estimators.exact.distances import check_threshold, check_times
-
-DISTANCE_BOUNDS = ("eigenvalue", "chi-square", "spectral", "first-step", "pseudo-spectral", "poincare", "cheeger")
-"""The first is a lower bound on d(t), and the others are upper bounds."""
+from estimators.exact.names import DISTANCE_BOUNDS
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class Bound:
 
 
 def gap_bounds(chain: Any) -> list[Bound]:
-    """Bounds from paths and cuts on ``1 - λ₂`` and ``1 + λ_d``: of the chain if reversible, else of ``(P + P*) / 2``."""
+    """Bounds from paths and cuts on ``1 - λ₂`` and ``1 + λ_d`` of ``(P + P*) / 2``, which is P if reversible."""
     chain = chain_of(chain)
     found, symmetric = exact.geometric_constants(chain), exact.additive_reversibilization(chain)
     prefix = "" if symmetric is chain else "additive_"

@@ -110,13 +110,16 @@ def first_times(stack: Stack, goals: Sequence[tuple[ArrayLike, bool]]) -> FloatA
     """For each goal ``(threshold, average)``, the first t ≥ 1 at which β, or else d, is within the threshold."""
     times = np.full((len(goals), len(stack)), np.inf)
     ladder = Deviations(stack.matrices, stack.law)
+    done: dict[tuple[bytes, bool], FloatArray] = {}
     for row, (threshold, average) in zip(times, goals, strict=True):
         limit = np.broadcast_to(check_threshold(threshold), stack.shape).ravel()
         limit = limit + np.minimum(1e-12, limit * 1e-9)  # Exact ties occur, and rounding must not break them.
         # From a recurrent state of period p, the distance never falls below 1 - 1/p.
         wanted = np.flatnonzero(stack.unique & (1 - 1 / stack.period <= limit))
-        if len(wanted):
-            row[wanted] = _search(ladder, wanted, 0, limit, average)[0]
+        if (key := (limit.tobytes(), average)) in done:
+            row[:] = done[key]
+        elif len(wanted):
+            row[wanted], done[key] = _search(ladder, wanted, 0, limit, average)[0] + 1, row
     return times
 
 
@@ -125,7 +128,7 @@ def _search(
 ) -> tuple[FloatArray, FloatArray]:
     """Double until within the limit, then add the lower powers of 2 that stay outside it.
 
-    Returns the first times within the limit, and the deviations one step before them.
+    Returns the last times outside the limit, and the deviations then. The ladder starts at level ``start``.
     """
     law, levels = ladder.law, np.full(len(ladder.law), -1)
     pending, level = wanted, 0
@@ -140,7 +143,7 @@ def _search(
     if len(pending) and start + level < MAX_SQUARINGS:  # The few slow chains climb on alone.
         slow = Deviations(ladder[level - 1][pending], law[pending])
         coarse, current[pending] = _search(slow, np.arange(len(pending)), start + level - 1, limit[pending], average)
-        before[pending], levels[pending] = (coarse - 1) * 2.0 ** (level - 1), level
+        before[pending], levels[pending] = coarse * 2.0 ** (level - 1), level
     for lower in reversed(range(levels.max())):
         step = ladder.at(lower)
         fresh = np.flatnonzero((levels == lower + 1) & (before == 0))
@@ -151,4 +154,4 @@ def _search(
             outside = _distance(trial, law[going], average) > limit[going]
             current[going[outside]] = trial[outside]
             before[going[outside]] += 2.0**lower
-    return np.where(levels < 0, np.nan, before + 1)[wanted], current[wanted]
+    return np.where(levels < 0, np.nan, before)[wanted], current[wanted]

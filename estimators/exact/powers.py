@@ -6,6 +6,8 @@ which changes slow rates by as little, so errors grow with the logarithm of the 
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import numpy as np
 
 from estimators.arrays import FloatArray
@@ -53,8 +55,7 @@ class Ladder:
             rungs[below + 1] = self.square(rungs[below])
             if len(rungs) > max(_LADDER_BYTES // rungs[0].nbytes, 6):
                 # Forget the rung that is cheapest to make again, for its distance from the one in use.
-                kept = sorted(rungs)
-                spare = [(j, j - i) for i, j in zip(kept, kept[1:], strict=False) if j != below + 1]
+                spare = [(j, j - i) for i, j in pairwise(sorted(rungs)) if j != below + 1]
                 del rungs[min(spare, key=lambda item: item[1] / abs(level + 0.5 - item[0]))[0]]
         return rungs[level]
 

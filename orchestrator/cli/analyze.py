@@ -108,7 +108,7 @@ def _few(states: list[str]) -> str:
 
 def _flat_curves(curves: dict[str, Any]) -> dict[str, Any]:
     plain = {name: values for name, values in curves.items() if name != "bounds"}
-    return plain | {f"{name}-bound": values for name, values in curves.get("bounds", {}).items()}
+    return plain | {f"bound_{name.replace('-', '_')}": values for name, values in curves.get("bounds", {}).items()}
 
 
 def _tidy(report: dict[str, Any]) -> Iterator[tuple[str, Any, Any]]:

@@ -1,0 +1,88 @@
+"""The exact price of laziness, against Fried and Wolfer's bounds (Theorem 1.4 and Section 4)."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from estimators import exact
+from studies.axes import ALPHA, CHAIN, EPSILON
+from studies.protocol import Axis, Kind, Variable
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from studies.block import Block
+    from studies.study import Study
+
+_ROUNDING = 1e-6
+"""Several claims hold with equality, so a ratio must exceed 1 by more than the gaps are resolved to."""
+
+
+def check(study: Study) -> None:
+    for chain in study.objects("chain"):
+        exact.require_irreducible(chain)
+
+
+def compute(block: Block) -> dict[str, Any]:
+    cost = exact.lazy_cost(block["chain"], block["alpha"], block["epsilon"])
+    _, bound, ratio = np.stack([cost.claim(name) for name in block["claim"]], axis=-1)
+    gaps = ("spectral_gap", "absolute_gap", "multiplicative_gap", "pseudo_gap")
+    return {f"lazy_{name}": getattr(cost.lazy, name)[:, 0] for name in gaps} | {
+        "lazy_mixing_time": cost.lazy.mixing_time,
+        "lazy_average_mixing_time": cost.lazy.average_mixing_time,
+        "pseudo_gap": cost.original.pseudo_gap[0, 0],
+        "pseudo_k": cost.original.pseudo_k[0, 0],
+        "mixing_time": cost.original.mixing_time[0],
+        "bound": bound,
+        "ratio": ratio,
+    }
+
+
+def conclude(results: xr.Dataset) -> dict[str, xr.DataArray]:
+    ratio = results.ratio
+    tested = ratio.count("chain")
+    places = ratio.fillna(-1).argmax("chain")
+    labels = np.where(tested > 0, results.chain.values[places.values], "").astype(object)  # type: ignore[union-attr]
+    summaries = {
+        "worst_ratio": (ratio.fillna(-1).max("chain").where(tested > 0), "Largest ratio; above 1, the claim fails"),
+        "worst_chain": (tested.copy(data=labels), "The chain with the largest ratio"),
+        "violations": ((ratio > 1 + _ROUNDING).sum("chain"), "Chains on which the claim fails"),
+        "chains_tested": (tested, "Chains to which the claim applies"),
+    }
+    return {
+        name: array.drop_attrs(deep=False).assign_attrs(long_name=text) for name, (array, text) in summaries.items()
+    }
+
+
+_BY_ALPHA, _BY_THRESHOLD = ("chain", "alpha"), ("chain", "alpha", "epsilon")
+
+KIND = Kind(
+    name="lazy-cost",
+    help="The gaps and mixing times of lazy chains, against the bounds of Fried and Wolfer.",
+    axes=(
+        CHAIN,
+        replace(ALPHA, role="shared", default="0.1,0.5,0.9"),
+        replace(EPSILON, help="The distance at which a chain counts as mixed.", default="0.25"),
+        Axis("claim", "The statements to test.", "shared", str, ",".join(exact.LAZY_CLAIMS), choices=exact.LAZY_CLAIMS),
+    ),
+    variables=(
+        Variable("ratio", "The bound against the truth; above 1, the claim fails", (*_BY_THRESHOLD, "claim")),
+        Variable("bound", "The claim's bound, where it applies", (*_BY_THRESHOLD, "claim")),
+        Variable("lazy_spectral_gap", "Spectral gap of the lazy chain", _BY_ALPHA),
+        Variable("lazy_absolute_gap", "Absolute gap of the lazy chain", _BY_ALPHA),
+        Variable("lazy_multiplicative_gap", "Gap of the lazy chain's multiplicative reversibilisation", _BY_ALPHA),
+        Variable("lazy_pseudo_gap", "Pseudo-spectral gap of the lazy chain", _BY_ALPHA),
+        Variable("lazy_mixing_time", "Mixing time of the lazy chain", _BY_THRESHOLD),
+        Variable("lazy_average_mixing_time", "Average mixing time of the lazy chain", _BY_THRESHOLD),
+        Variable("pseudo_gap", "Pseudo-spectral gap of the chain itself", ("chain",)),
+        Variable("pseudo_k", "The power k at which it is attained", ("chain",)),
+        Variable("mixing_time", "Mixing time of the chain itself", ("chain", "epsilon")),
+    ),
+    compute=compute,
+    check=check,
+    conclude=conclude,
+    answer=("worst_ratio", "worst_chain", "violations", "chains_tested"),
+)
