@@ -53,7 +53,7 @@ class Ladder:
         rungs = self._rungs
         for below in range(max(j for j in rungs if j <= level), level):
             rungs[below + 1] = self.square(rungs[below])
-            if len(rungs) > max(_LADDER_BYTES // rungs[0].nbytes, 6):
+            if len(rungs) > max(_LADDER_BYTES // (rungs[0].nbytes or 1), 6):
                 # Forget the rung that is cheapest to make again, for its distance from the one in use.
                 spare = [(j, j - i) for i, j in pairwise(sorted(rungs)) if j != below + 1]
                 del rungs[min(spare, key=lambda item: item[1] / abs(level + 0.5 - item[0]))[0]]
