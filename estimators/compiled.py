@@ -1,6 +1,7 @@
 """The one way in which kernels are compiled: without the GIL, and cached on disk where that is safe."""
 
 import contextlib
+import logging
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core import event
 from numba.extending import is_jitted
 
 
@@ -44,3 +46,20 @@ def _imported_sources(function: Callable[..., Any]) -> set[str]:
 @cache
 def _checksum(path: str) -> int:
     return zlib.crc32(Path(path).read_bytes())
+
+
+class _Announcer(event.Listener):
+    """Explains the pause, the first time that one of our kernels is not found in the cache."""
+
+    announced = False
+
+    def on_start(self, compilation: Any) -> None:
+        if not self.announced and compilation.data["dispatcher"].py_func.__module__.startswith("estimators."):
+            self.announced = True
+            logging.getLogger("lazychain").info("Compiling kernels. They are cached, so later runs start at once.")
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

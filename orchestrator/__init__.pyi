@@ -1,0 +1,4 @@
+from .errors import UnfinishedError as UnfinishedError
+from .results import open_results as open_results
+from .runs import resume as resume
+from .runs import run as run

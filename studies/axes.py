@@ -12,6 +12,7 @@ from studies.protocol import Axis, Input, InputType, Option
 
 if TYPE_CHECKING:
     from estimators.chains import Chain, Reading
+    from estimators.chains.spec import Families
 
 
 def between(name: str, low: float, high: float) -> Callable[[float], None]:
@@ -41,7 +42,11 @@ def _restore_chain(value: Input) -> Chain:
     return chains.Chain(**value.arrays, labels=labels, name=value.label, spec=value.details["spec"])
 
 
-CHAINS = InputType(_load_chains, _restore_chain)
+def _families() -> Families:
+    return chains.FAMILIES
+
+
+CHAINS = InputType(_load_chains, _restore_chain, _families)
 
 CHAIN = Axis(
     "chain",

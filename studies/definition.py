@@ -136,7 +136,7 @@ def axis_values(axis: Axis, given: Any) -> np.ndarray | range:
         if axis.dtype is str:
             values: list[Any] = _names(axis, text)
         else:
-            values = sorted(set(parse_list(text, whole=axis.dtype is int)))
+            values = sorted(set(parse_list(axis.spell_out(text), whole=axis.dtype is int)))
         if axis.dtype is int and max(map(abs, values)) >= 2**63:
             raise InputError(f"{max(values, key=abs):g} is too large.")
     except InputError as error:

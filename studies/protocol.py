@@ -7,6 +7,7 @@ to summarise them. Its command, its TOML form, its validation and its store all 
 
 from __future__ import annotations
 
+import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
@@ -20,18 +21,23 @@ if TYPE_CHECKING:
     from studies.block import Block
     from studies.study import Study
 
+PENDING, DONE, FAILED = 0, 1, 2
+"""The status of a cell."""
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True)
 class Input:
     """One value of an axis of objects, such as a chain, as plain data that can be stored and shipped."""
 
     label: str
     identity: str
     """A canonical spec or a hash of the content. It keys random streams, and guards a store's growth."""
-    arrays: Mapping[str, np.ndarray] = field(default_factory=dict)
+    arrays: Mapping[str, np.ndarray] = field(default_factory=dict, compare=False)
     """Arrays of numbers. A name has one dtype throughout an axis."""
-    details: Mapping[str, Any] = field(default_factory=dict)
+    details: Mapping[str, Any] = field(default_factory=dict, compare=False)
     """Anything else, as JSON. A list of texts under ``"notes"`` is shown to the user."""
+    token: str = field(default_factory=lambda: secrets.token_hex(8), repr=False)
+    """Lets a worker recognise copies of this object, and restore it once."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,8 @@ class InputType:
     load: Callable[[Any, Reading], list[Input]]
     """From one spec, path or Python object. Raises ``InputError``."""
     restore: Callable[[Input], Any]
+    families: Callable[[], Mapping[str, Callable[..., Any]]] = dict
+    """Returns the families that specs can name, for ``lazychain list``."""
 
 
 @dataclass(frozen=True)
@@ -64,8 +72,14 @@ class Axis:
     check: Callable[[Any], object] | None = None
     """Raises ``InputError`` for a bad value."""
     choices: tuple[str, ...] = ()
+    words: Mapping[str, float] = field(default_factory=dict, hash=False)
+    """Words that stand for numbers on this axis, such as ``auto``."""
     inputs: InputType | None = None
     """Makes this an axis of objects: a ``single`` axis whose option can be repeated."""
+
+    def spell_out(self, text: str) -> str:
+        """A typed list, with this axis's words replaced by their numbers."""
+        return ",".join(str(self.words.get(item.strip().lower(), item)) for item in text.split(","))
 
     @property
     def key(self) -> str:
@@ -141,7 +155,7 @@ class Kind:
     """Raises ``InputError`` for a study that cannot be run. Called before any work, so it is quick."""
     risk: Risk | None = None
     conclude: Callable[[xr.Dataset], Mapping[str, xr.DataArray]] | None = None
-    """Further summaries, from the standard ones and the variables that are not over ``replicate``, all
+    """Further summaries, or better ones, from the standard ones and the variables that are not over ``replicate``, all
     as floats, NaN where unfinished. A name ending ``_low``, ``_high``, ``_error``, ``_theory`` or
     ``_verdict`` is shown beside its stem. Each has a ``long_name`` attribute."""
     grain: int = 1

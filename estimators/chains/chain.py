@@ -54,7 +54,7 @@ class Chain:
         notes: Iterable[str] = (),
     ) -> Chain:
         """Validate a dense or SciPy sparse matrix whose rows sum to 1 within 1e-9."""
-        size, sources, targets, values = _entries(matrix, name)
+        size, sources, targets, values = entries(matrix, name)
         labels = None if states is None else _labels(states, size, name)
         row_starts = np.searchsorted(sources, np.arange(size + 1))
         chain = cls(row_starts, targets, values, labels, name, notes=tuple(notes))
@@ -174,7 +174,7 @@ def check_size(name: str, *, states: float, edges: float = 0) -> None:
         raise InputError(f"{name} has {edges:.4g} positive entries; the limit is {MAX_EDGES:,}.")
 
 
-def _entries(matrix: Any, name: str) -> tuple[int, IntArray, IntArray, FloatArray]:
+def entries(matrix: Any, name: str) -> tuple[int, IntArray, IntArray, FloatArray]:
     """The size of a square matrix, and the rows, columns and values of its non-zero entries."""
     sparse = hasattr(matrix, "tocsr")
     if not sparse:
@@ -189,11 +189,14 @@ def _entries(matrix: Any, name: str) -> tuple[int, IntArray, IntArray, FloatArra
         rows = matrix.astype(float).tocsr()
         rows.sum_duplicates()
         rows.eliminate_zeros()
-        entries = rows.tocoo()
-        return matrix.shape[0], entries.row.astype(np.int64), entries.col.astype(np.int64), entries.data
+        listed = rows.tocoo()
+        return matrix.shape[0], listed.row.astype(np.int64), listed.col.astype(np.int64), listed.data
     positions = np.flatnonzero(matrix)
     sources, targets = np.divmod(positions, len(matrix))
     return len(matrix), sources, targets, matrix.ravel()[positions]
+
+
+_entries = entries
 
 
 def _labels(states: Iterable[object], size: int, name: str) -> tuple[str, ...]:

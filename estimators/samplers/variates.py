@@ -106,10 +106,7 @@ def binomial(generator: WordArray, trials: int, weight: float, other_weight: flo
     rare = 0
     if smaller > 0 and trials > 0:
         n, p = float(trials), smaller / (weight + other_weight)
-        if n * p >= 10:
-            rare = _binomial_by_rejection(generator, n, p)
-        else:
-            rare = _binomial_by_inversion(generator, n, p)
+        rare = _binomial_by_rejection(generator, n, p) if n * p >= 10 else _binomial_by_inversion(generator, n, p)
     return rare if weight <= other_weight else trials - rare
 
 

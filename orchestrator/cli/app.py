@@ -1,5 +1,6 @@
 """The entry point. A subcommand's module is imported only when it is run, so that help is quick."""
 
+import gc
 import importlib
 import sys
 from typing import Annotated, Any
@@ -8,6 +9,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from estimators.errors import InputError
+from orchestrator.errors import UnfinishedError
 
 _STUDIES, _RESULTS, _OWN = "Run studies", "Read results", "Your own chains and data"
 
@@ -73,15 +75,21 @@ def _root(
     ] = False,
 ) -> None:
     """Experiments in statistical inference on Markov chains. Start with: lazychain run quickstart"""
+    from orchestrator.cli.output import show_log
+
+    show_log()
 
 
 def main() -> None:
     """Exit with 0 when done, 2 on bad input, 1 when anything else is left undone, and 130 when interrupted."""
+    gc.set_threshold(100_000)  # Collecting while large libraries load takes a fifth of the start-up.
     try:
         app(prog_name="lazychain")
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
-    except (OSError, MemoryError) as error:
+    except (UnfinishedError, OSError, MemoryError) as error:
         print(f"Error: {str(error) or 'out of memory.'}", file=sys.stderr)
         sys.exit(1)
+    finally:
+        gc.freeze()  # Nor need their objects be collected one by one at exit.

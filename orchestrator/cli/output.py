@@ -2,6 +2,7 @@
 
 import csv
 import json
+import logging
 import math
 import re
 import sys
@@ -42,6 +43,26 @@ def emit(output: Format, *, document: Any, tables: Sequence[Table], tidy: Table 
 def note(text: str) -> None:
     """Tell the user something that is not a result."""
     print(text, file=sys.stderr)
+
+
+class _NoteHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+def show_log() -> None:
+    """Pass on what the library logs as notes."""
+    log = logging.getLogger("lazychain")
+    log.handlers, log.propagate = [_NoteHandler()], False
+    log.setLevel(logging.INFO)
+
+
+def duration(seconds: float) -> str:
+    """A time in its most readable unit."""
+    for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.1f} {unit}"
+    return f"{seconds:.1f} s"
 
 
 def strict(value: Any) -> Any:

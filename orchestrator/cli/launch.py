@@ -1,0 +1,147 @@
+"""What ``sweep``, ``run`` and ``resume`` have in common: run, show the answer, and say what to do next."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+import re
+import shlex
+import time
+from typing import TYPE_CHECKING
+
+import typer
+
+from estimators.errors import InputError
+from orchestrator.cli.output import Format, Table, duration, emit, note, show
+from orchestrator.cli.run_options import Running
+from orchestrator.errors import UnfinishedError
+from orchestrator.execution.stop import Stop
+
+if TYPE_CHECKING:
+    from orchestrator.execution.pilot import Forecast
+    from orchestrator.runs import Ending
+    from studies.study import Study
+
+_ANSWER_ROWS = 60
+_MOST_NOTES = 10
+
+
+def launch(study: Study | None, store: str, running: Running) -> None:
+    """Run ``study``, or without one the study that the store holds."""
+    started, stop = time.monotonic(), Stop(_seconds(running.time_limit))
+    from orchestrator.cli.progress import progress_display
+    from orchestrator.clusters.choice import Where
+    from orchestrator.runs import execute
+    from orchestrator.store.location import locate
+    from orchestrator.store.store import Store
+
+    location = locate(store)
+    where = Where(None, running.workers, running.scheduler, running.cluster, running.dashboard)
+    if study is not None:
+        _show_repairs(study)
+    if running.dry_run:
+        from orchestrator.execution.pilot import forecast
+
+        study = study or Store.open(location).whole_study()
+        _show_forecast(
+            forecast(study, location, cores=where.cores(), retry_failed=running.retry_failed), running.format
+        )
+        return
+    resume = _resume_command(store, running)
+    try:
+        with progress_display() as watch:
+            ending = execute(study, location, where, stop, retry_failed=running.retry_failed, watch=watch)
+    except OSError as error:
+        again = f"run: {resume}" if study is None else "run this command again."
+        raise UnfinishedError(
+            f"{store}: {error.strerror or error}. What was stored is safe. When that is mended, {again}"
+        ) from None
+    _show_ending(ending, store, running, time.monotonic() - started)
+    if ending.outcome == "failed cells":
+        note(f"To see a traceback: lazychain replay {shlex.quote(store)}\nTo try again: {resume} --retry-failed")
+    elif ending.outcome != "complete":
+        note(f"Stopped ({ending.outcome}). What is finished is stored. To go on: {resume}")
+    raise typer.Exit({"complete": 0, "interrupted": 130}.get(ending.outcome, 1))
+
+
+def _show_ending(ending: Ending, store: str, running: Running, seconds: float) -> None:
+    from orchestrator.cli.tables import print_variables
+    from orchestrator.selection import with_companions
+
+    run = ending.journal.runs[-1]
+    note(
+        f"{ending.cells_done:,} of {ending.cells_total:,} cells are done in {store}: "
+        f"{run['cells_computed']:,} computed in {duration(seconds)}, {run['cells_reused']:,} reused."
+    )
+    if ending.cells_failed:
+        note(f"{ending.cells_failed:,} cells failed:")
+        for error in ending.journal.errors[:3]:
+            note(f"  {show(error['message'])}")
+    if ending.outcome in ("complete", "failed cells"):
+        kind, results = ending.store.study.kind, ending.summaries
+        print_variables(results, with_companions(results, kind.answer), running.format, most_rows=_ANSWER_ROWS)
+    if ending.outcome == "complete":
+        path, next_variable = shlex.quote(store), "risk" if kind.risk else kind.answer[0]
+        steps = (
+            f"plot {path}",
+            f"query {path} {next_variable}",
+            f"query {path} --variables",
+            f"export {path} --output cells.csv",
+        )
+        note("Next:" + "".join(f"\n  lazychain {step}" for step in steps))
+
+
+def _show_repairs(study: Study) -> None:
+    notes = [(v.label, text) for values in study.inputs.values() for v in values for text in v.details.get("notes", ())]
+    for label, text in notes[:_MOST_NOTES]:
+        note(show(text if text.startswith(label) else f"{label}: {text}"))
+    if len(notes) > _MOST_NOTES:
+        note(f"... and {len(notes) - _MOST_NOTES:,} more such notes.")
+
+
+def _show_forecast(forecast: Forecast, output: Format) -> None:
+    from dask.utils import format_bytes
+
+    at_most = "at most " * forecast.extrapolated
+    wall = "unknown: no workers" if forecast.wall_seconds is None else at_most + duration(forecast.wall_seconds)
+    lines = [
+        ("cells reused", f"{forecast.cells_reused:,}"),
+        ("cells new", f"{forecast.cells_new:,}"),
+        ("CPU time", at_most + duration(forecast.cpu_seconds)),
+        (f"wall time on {forecast.cores:,} cores", wall),
+        ("memory a task", format_bytes(forecast.task_memory_bytes)),
+        ("disk", format_bytes(forecast.disk_bytes)),
+    ]
+    facts = dataclasses.asdict(forecast)
+    emit(
+        output,
+        document=facts,
+        tables=[Table(["forecast", "value"], lines)],
+        tidy=Table(list(facts), [list(facts.values())]),
+    )
+    note("Times come from a pilot on this machine. Nothing was written.")
+
+
+def _resume_command(store: str, running: Running) -> str:
+    given = {key: getattr(running, key) for key in ("workers", "scheduler", "cluster")}
+    options = [word for key, value in given.items() if value is not None for word in (f"--{key}", str(value))]
+    return shlex.join(["lazychain", "resume", store, *options])
+
+
+def _seconds(text: str | None) -> float | None:
+    from dask.utils import parse_timedelta
+
+    if text is None:
+        return None
+    try:
+        if clock := re.fullmatch(r"(?:(\d+)-)?(\d+):(\d\d):(\d\d)", text):
+            seconds = sum(
+                int(part or 0) * unit for part, unit in zip(clock.groups(), (86400, 3600, 60, 1), strict=True)
+            )
+        else:
+            seconds = parse_timedelta(re.sub(r"(?i)mins?$", "m", text))
+    except (ValueError, KeyError, IndexError, StopIteration):
+        seconds = 0
+    if not 0 < seconds < math.inf:
+        raise InputError(f'time limit "{text}" is not a positive time. Write 90s, 45m, 12h, 2d or HH:MM:SS.')
+    return seconds

@@ -1,0 +1,77 @@
+"""``lazychain sweep KIND``: a command for each kind of study, made from its declaration."""
+
+import inspect
+import typing
+from typing import Any
+
+import typer
+
+from orchestrator.cli.app import LazyGroup
+from orchestrator.cli.launch import launch
+from orchestrator.cli.options import Command, option_parameter, with_parameters
+from orchestrator.cli.run_options import Running, running_options
+from studies.definition import READING, SEED, define
+from studies.protocol import Axis, Kind, Option
+from studies.registry import find_kind, kind_names
+
+
+class _Kinds(LazyGroup):
+    def placeholders(self) -> dict[str, tuple[str | None, str]]:
+        return dict.fromkeys(kind_names(), ("Kinds of study", ""))
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        for name, placeholder in self.commands.items():
+            placeholder.help = find_kind(name).help
+        super().format_help(ctx, formatter)
+
+    def load(self, name: str) -> Command:
+        return _sweep_command(find_kind(name))
+
+
+command = typer.Typer(
+    name="sweep", cls=_Kinds, no_args_is_help=True, add_completion=False, subcommand_metavar="KIND [OPTIONS]"
+)
+
+
+@command.callback()
+def _sweep() -> None:
+    """Run a study given by options. Run it again with more values to grow its store."""
+
+
+def _sweep_command(kind: Kind) -> Command:
+    def sweep(*, store: str, running: Running, **settings: Any) -> None:
+        launch(
+            define(kind, **{key: value for key, value in settings.items() if value not in (None, [])}), store, running
+        )
+
+    sweep.__doc__ = (
+        f"{kind.help}\n\nA list is `a,b,c`; `a:b:n` is n values spaced geometrically, and `a..b` is every whole number."
+    )
+    parameters = [
+        *map(_axis_parameter, kind.axes),
+        *(_option_parameter(option, "Study") for option in (*kind.options, SEED)),
+        option_parameter("store", str, f"{kind.name}.zarr", help="A folder or URL.", rich_help_panel="Study"),
+        *(_option_parameter(option, "Reading files") for option in READING),
+        inspect.Parameter("running", inspect.Parameter.KEYWORD_ONLY),
+    ]
+    return running_options(with_parameters(sweep, parameters))
+
+
+def _axis_parameter(axis: Axis) -> inspect.Parameter:
+    metavar = "N" if axis.role == "replicate" else "LIST" if axis.inputs is None else "SOURCE"
+    choices = f" Among: {', '.join(axis.choices)}." if axis.choices else ""
+    text = axis.help + choices + " Repeat it for more." * (axis.inputs is not None)
+    annotation = str | None if axis.role == "replicate" else list[str] | None
+    shown = {"metavar": metavar, "show_default": axis.default or False, "rich_help_panel": "Grid"}
+    return option_parameter(axis.key, annotation, None, help=text, **shown)
+
+
+def _option_parameter(option: Option, panel: str) -> inspect.Parameter:
+    """Typer passes the text on, so that options, files and Python are all checked in one place."""
+    shown: dict[str, Any] = {"help": option.help, "rich_help_panel": panel}
+    if option.type is bool and not option.default:
+        return option_parameter(option.name, bool, False, **shown)
+    choices = typing.get_args(option.type) if typing.get_origin(option.type) is typing.Literal else ()
+    shown |= {"metavar": "VALUE", "show_default": False if option.default is None else str(option.default)}
+    shown["help"] += f" One of: {', '.join(map(str, choices))}." if choices else ""
+    return option_parameter(option.name, str | None, None, **shown)

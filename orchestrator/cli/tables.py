@@ -1,0 +1,71 @@
+"""Variables of a study as tables."""
+
+import itertools
+import json
+import sys
+from collections.abc import Sequence
+
+import xarray as xr
+
+from orchestrator.cli.output import Format, Table, note, render, strict, write_csv
+from orchestrator.selection import COMPANIONS
+from orchestrator.tidy import row_axes, row_count, rows
+from studies.summaries.complexity import VERDICTS
+
+
+def tidy_table(results: xr.Dataset, names: Sequence[str]) -> Table:
+    return Table([*row_axes(results, names), *names], rows(results, names))
+
+
+def print_variables(results: xr.Dataset, names: Sequence[str], output: Format, *, most_rows: int = 2000) -> None:
+    """JSON and CSV have one row for each combination of axes. For reading, variables are grouped by their axes."""
+    table = tidy_table(results, names)
+    if output == "csv":
+        write_csv(table, sys.stdout)
+    elif output == "json":
+        records = (
+            json.dumps(strict(dict(zip(table.columns, row, strict=True))), ensure_ascii=False) for row in table.rows
+        )
+        sys.stdout.writelines(("[" if index == 0 else ",\n ") + record for index, record in enumerate(records))
+        print("]")
+    else:
+        print("\n\n".join(map(render, readable_tables(results, names, most_rows))), flush=True)
+        for line in table_notes(results, names, most_rows):
+            note(line)
+
+
+def readable_tables(results: xr.Dataset, names: Sequence[str], most_rows: int) -> list[Table]:
+    tables = []
+    for group in _groups(results, names):
+        table = tidy_table(results, group)
+        headers = [_header(name, group) for name in table.columns]
+        tables.append(Table(headers, list(itertools.islice(table.rows, most_rows))))
+    return tables
+
+
+def table_notes(results: xr.Dataset, names: Sequence[str], most_rows: int) -> list[str]:
+    """What the tables leave out, and what their verdicts mean."""
+    counts = (row_count(results, group) for group in _groups(results, names))
+    lines = [
+        f"These are the first {most_rows:,} of {count:,} rows. Narrow a query with --where, or use --format csv."
+        for count in counts
+        if count > most_rows
+    ]
+    verdicts = {verdict for name in names if name.endswith("_verdict") for verdict in results[name].values.ravel()}
+    return lines + [f"{key}: {text}" for key, text in VERDICTS.items() if any(key in v for v in verdicts)]
+
+
+def _groups(results: xr.Dataset, names: Sequence[str]) -> list[list[str]]:
+    groups: dict[frozenset, list[str]] = {}
+    for name in names:
+        groups.setdefault(frozenset(results[_stem(name, names) or name].dims), []).append(name)
+    return list(groups.values())
+
+
+def _stem(name: str, names: Sequence[str]) -> str | None:
+    stem, _, end = name.rpartition("_")
+    return stem if end in COMPANIONS and stem in names else None
+
+
+def _header(name: str, group: Sequence[str]) -> str:
+    return name.rpartition("_")[2] if _stem(name, group) else name

@@ -1,0 +1,1 @@
+"""From missing cells to tasks, and from tasks to stored cells."""

@@ -1,0 +1,154 @@
+"""Sending tasks to Dask workers, and collecting what comes back."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import queue
+import secrets
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import cloudpickle
+from distributed import Client, Future, KilledWorker
+
+from orchestrator.clusters.pool import Pool
+from orchestrator.errors import UnfinishedError
+from orchestrator.execution.pieces import Piece
+from orchestrator.execution.release import release
+from orchestrator.execution.work import Outcome, Task, swap_inputs
+from studies.block import Block
+from studies.protocol import Input
+from studies.study import Study
+
+_HEAVY_BYTES = 2**18
+_HEAVY_KEPT = 16
+_log = logging.getLogger("lazychain")
+
+
+@dataclass(frozen=True)
+class Reply:
+    pieces: list[Piece]
+    outcome: Outcome | None = None
+    """``None`` if the task was not run, or killed its workers."""
+    killed: bool = False
+
+
+def block_of(study: Study, piece: Piece) -> Block:
+    positions = zip(study.kind.cell_axes, piece.positions, strict=True)
+    return study.block(**{axis.name: at[0] if axis.role == "single" else at for axis, at in positions})
+
+
+def _entry_point() -> Callable[..., Any]:
+    """A local function travels by value, and tasks as bytes. So the scheduler needs none of our code,
+    and a worker without the same code can say so before it unpickles anything."""
+
+    def compute(expected: dict[str, str], payload: bytes, tokens: str, *heavy: bytes) -> Any:
+        from distributed import get_worker
+
+        try:
+            from orchestrator.execution.release import release
+            from orchestrator.execution.work import serve
+
+            found = release()
+        except ImportError as error:
+            found = {"lazychain": f"none ({error})"}
+        differences = [
+            f"{key} {found[key]} (here {expected.get(key)})" for key in found if found[key] != expected.get(key)
+        ]
+        if differences:
+            return get_worker().address, str(get_worker().name), ", ".join(differences)
+        return serve(payload, dict(zip(tokens.split(), heavy, strict=True)))
+
+    return compute
+
+
+class Courier:
+    def __init__(self, study: Study, pool: Pool) -> None:
+        self.study, self._pool = study, pool
+        self._compute = _entry_point()
+        self._futures: dict[str, tuple[Future, list[Piece]]] = {}
+        self._arrived: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
+        self._heavy: dict[tuple[str, str], Future] = {}
+        self._refused: dict[str, str] = {}
+
+    @property
+    def in_flight(self) -> int:
+        return len(self._futures)
+
+    def send(self, pieces: list[Piece], seconds: float, grain: int) -> None:
+        client = self._pool.client
+        blocks = [block_of(self.study, piece) for piece in pieces]
+        heavy = {v.token: v for block in blocks for v in block.coordinates.values() if _is_heavy(v)}
+        if heavy:
+            stubs = {token: replace(value, arrays={}, details={}) for token, value in heavy.items()}
+            blocks = [swap_inputs(block, stubs) for block in blocks]
+        payload = cloudpickle.dumps(Task(list(zip(pieces, blocks, strict=True)), seconds, grain))
+        key = f"lazychain-{secrets.token_hex(16)}"
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            shipped = [self._ship(client, value) for value in heavy.values()]
+            arguments = release(), payload, " ".join(heavy), *shipped
+            future = client.submit(self._compute, *arguments, key=key, workers=self._accepted_workers())
+        self._futures[key] = future, pieces
+        asyncio.run_coroutine_threadsafe(self._watch(future), client.loop.asyncio_loop)
+
+    def receive(self, timeout: float) -> list[Reply]:
+        """Whatever has arrived, waiting up to ``timeout`` for the first."""
+        try:
+            arrived = [self._arrived.get(timeout=timeout)]
+        except queue.Empty:
+            return []
+        arrived += [self._arrived.get() for _ in range(self._arrived.qsize())]
+        return [self._reply(self._futures.pop(key)[1], result) for key, result in arrived]
+
+    def recall(self) -> None:
+        """Withdraw the tasks in flight, which on a shared cluster would otherwise run on."""
+        for future in (*(future for future, _ in self._futures.values()), *self._heavy.values()):
+            future.release()
+        self._heavy.clear()
+
+    async def _watch(self, future: Future) -> None:
+        try:
+            result = await future
+        except (Exception, asyncio.CancelledError) as error:
+            result = error
+        self._arrived.put((str(future.key), result))
+
+    def _reply(self, pieces: list[Piece], result: Any) -> Reply:
+        if isinstance(result, Outcome):
+            return Reply(pieces, result)
+        if isinstance(result, KilledWorker):
+            self._heavy.clear()  # The task that held an input may be the one that was blamed.
+            return Reply(pieces, killed=True)
+        if isinstance(result, BaseException):
+            raise UnfinishedError(f"a task could not be run on the cluster: {type(result).__name__}: {result}")
+        address, name, differences = result
+        if address not in self._refused:
+            self._refused[address] = f"worker {name}{'' if name == address else f' at {address}'} has {differences}"
+            _log.warning("Refused: %s.", self._refused[address])
+        return Reply(pieces)
+
+    def _accepted_workers(self) -> list[str] | None:
+        if not self._refused:
+            return None
+        accepted = [address for address in self._pool.threads if address not in self._refused]
+        if not accepted:
+            reasons = "; ".join(list(self._refused.values())[:3])
+            raise UnfinishedError(f"no worker has this release: {reasons}. Install the same versions on the workers.")
+        return accepted
+
+    def _ship(self, client: Client, value: Input) -> Future:
+        """As a task and not as scattered data, which would be lost with its worker."""
+        key = client.id, value.token
+        if key not in self._heavy:
+            self._heavy[key] = client.submit(bytes, cloudpickle.dumps(value), key=f"input-{secrets.token_hex(16)}")
+            for old in list(self._heavy)[:-_HEAVY_KEPT]:
+                del self._heavy[old]
+        return self._heavy[key]
+
+
+def _is_heavy(value: object) -> bool:
+    return isinstance(value, Input) and sum(array.nbytes for array in value.arrays.values()) > _HEAVY_BYTES

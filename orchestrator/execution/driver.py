@@ -1,0 +1,122 @@
+"""The driver's loop: keep a bounded window of tasks in flight, and store what they return."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from orchestrator.clusters.pool import Pool
+from orchestrator.errors import UnfinishedError
+from orchestrator.execution.backlog import Backlog
+from orchestrator.execution.courier import Courier, Reply
+from orchestrator.execution.pieces import Finished, Piece
+from orchestrator.execution.stop import Stop
+from orchestrator.execution.suspects import Suspects
+from orchestrator.store.writer import Writer
+from studies.study import Study
+
+FLUSH_SECONDS = 3.0
+_FLUSH_CELLS = 2**22
+_FAILED_TASKS_TO_GIVE_UP = 8
+_PATIENCE_SECONDS = 3.0
+_log = logging.getLogger("lazychain")
+
+
+@dataclass
+class Progress:
+    """How far a run has come."""
+
+    cells_total: int
+    cells_reused: int
+    cells_finished: int = 0
+    """In this run, failed cells among them."""
+    cells_failed: int = 0
+    workers: int = 0
+    worker_seconds: float = 0.0
+    """Time for which workers were there, from the first result on."""
+    busy_seconds: float = 0.0
+    """The part of that which they spent computing."""
+    tasks: int = 0
+    stage: str = ""
+
+
+class Driver:
+    def __init__(
+        self,
+        study: Study,
+        pool: Pool,
+        writer: Writer,
+        stop: Stop,
+        progress: Progress,
+        watch: Callable[[Progress], None],
+    ) -> None:
+        self._pool, self._writer, self._stop, self._progress, self._watch = pool, writer, stop, progress, watch
+        self._courier, self._grain = Courier(study, pool), study.kind.grain
+        self._flushed = self._had_workers = self._ticked = time.monotonic()
+        self._patience = _PATIENCE_SECONDS
+
+    def compute(self, pieces: Iterable[Piece], cells: int) -> None:
+        """Return when these pieces are all stored, or when told to stop."""
+        backlog, suspects, alone = Backlog(pieces, cells, self._grain), Suspects(), False
+        courier = self._courier
+        try:
+            while (backlog or suspects or courier.in_flight) and self._stop.reason is None:
+                self._pool.tend(backlog.cpu_seconds)
+                slots = max(1, self._pool.slots)
+                alone = alone and courier.in_flight > 0
+                while not alone and courier.in_flight < 2 * slots and backlog:
+                    taken, seconds, grain = backlog.take(slots)
+                    courier.send(taken, min(seconds, max(self._stop.seconds_left, 0.0)), grain)
+                if suspects and not courier.in_flight:
+                    courier.send([suspects.take()], 30.0, self._grain)
+                    alone = True
+                for reply in courier.receive(timeout=0.1):
+                    self._accept(reply, backlog, suspects, alone=alone)
+                self._tick()
+            for reply in courier.receive(timeout=0):
+                self._accept(reply, backlog, suspects, alone=alone)
+        finally:
+            courier.recall()
+            self._writer.flush()
+
+    def _accept(self, reply: Reply, backlog: Backlog, suspects: Suspects, *, alone: bool) -> None:
+        finished: list[Finished] = []
+        if reply.outcome is not None:
+            finished = reply.outcome.finished
+            (suspects.add if alone else backlog.give_back)(reply.outcome.left)
+            self._progress.busy_seconds += reply.outcome.seconds if self._progress.tasks else 0
+            self._progress.tasks += 1
+        elif not reply.killed:
+            backlog.give_back(reply.pieces)
+        elif alone:
+            finished = suspects.blame(reply.pieces[0])
+        else:
+            suspects.add(reply.pieces)
+        for part in finished:
+            self._writer.add(part)
+        cells = sum(part.piece.cells for part in finished)
+        failed = [part for part in finished if part.values is None]
+        progress = self._progress
+        # A worker's first batch pays for imports and compilation, and says nothing of the rate.
+        timed = finished if progress.tasks > self._pool.slots else finished[1:]
+        backlog.cells = max(0, backlog.cells - cells)
+        backlog.record(sum(part.piece.cells for part in timed), sum(part.seconds for part in timed))
+        progress.cells_finished += cells
+        progress.cells_failed += sum(part.piece.cells for part in failed)
+        if failed and progress.cells_failed == progress.cells_finished and progress.tasks >= _FAILED_TASKS_TO_GIVE_UP:
+            raise UnfinishedError(f"the first {progress.tasks} tasks all failed, so the run stopped: {failed[0].error}")
+
+    def _tick(self) -> None:
+        now, progress = time.monotonic(), self._progress
+        progress.workers = self._pool.slots
+        progress.worker_seconds += progress.workers * (now - self._ticked) if progress.tasks else 0
+        self._ticked = now
+        if progress.workers:
+            self._had_workers, self._patience = now, _PATIENCE_SECONDS
+        elif now - self._had_workers > self._patience:
+            _log.warning("No workers for %.0f s. Waiting for %s.", now - self._had_workers, self._pool.waiting_for())
+            self._patience *= 3
+        if now - self._flushed > FLUSH_SECONDS or self._writer.cells_held > _FLUSH_CELLS:
+            self._writer.flush()
+            self._flushed = time.monotonic()
+        self._watch(progress)

@@ -1,0 +1,95 @@
+"""Choosing variables, and filtering axes by value or range."""
+
+import fnmatch
+import operator
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import xarray as xr
+
+from estimators.errors import InputError, unknown_name
+from estimators.numbers import parse_list, parse_real
+from studies.protocol import Kind
+
+COMPANIONS = ("error", "low", "high", "theory", "verdict")
+_ORDERS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
+
+
+def with_companions(results: xr.Dataset, names: Iterable[str]) -> list[str]:
+    """The variables, each followed by its error, interval, theory and verdict."""
+    chosen = []
+    for typed in names:
+        name = typed.strip().lower().replace("-", "_")
+        if name not in results.data_vars:
+            raise unknown_name("variable", typed, map(str, results.data_vars))
+        chosen += [name, *(f"{name}_{end}" for end in COMPANIONS if f"{name}_{end}" in results)]
+    return list(dict.fromkeys(chosen))
+
+
+def where(results: xr.Dataset, kind: Kind, conditions: Sequence[str]) -> xr.Dataset:
+    """The part of the results that meets every condition, such as ``alpha=0,0.5`` or ``length>=1e6``."""
+    return results.isel(positions(results, kind, conditions))
+
+
+def positions(results: xr.Dataset, kind: Kind, conditions: Sequence[str]) -> dict[str, np.ndarray]:
+    """For each axis that a condition names, the positions that meet all of them."""
+    kept: dict[str, np.ndarray] = {}
+    for condition in conditions:
+        match = re.fullmatch(r"\s*([\w-]+)\s*(<=|>=|!=|==|=|<|>)(.*)", condition, re.DOTALL)
+        if match is None:
+            raise InputError(f'"{condition}" is not a condition. Write alpha=0.5, length=1e3..1e6 or epsilon<0.1.')
+        name, relation, text = match[1].lower().replace("-", "_"), match[2], match[3].strip()
+        if name not in results.dims:
+            raise unknown_name("axis", name, map(str, results.dims))
+        values = results[name].values
+        if values.dtype != object:
+            text = kind.axis(name).spell_out(text) if name in kind.dims else text
+        elif relation in _ORDERS:
+            raise InputError(f'{condition}: the values of {name} are names, which "{relation}" cannot compare.')
+        if relation in _ORDERS:
+            meets = _ORDERS[relation](values, parse_real(text))
+        else:
+            meets = (_named if values.dtype == object else _numbered)(name, values, text) != (relation == "!=")
+        kept[name] = kept.get(name, True) & meets
+        if not kept[name].any():
+            raise InputError(f"no value of {name} meets {condition}. It has {_listed(values)}.")
+    return {name: np.flatnonzero(meets) for name, meets in kept.items()}
+
+
+def _named(name: str, labels: np.ndarray, text: str) -> np.ndarray:
+    """A label, or labels and patterns between commas or bars. Labels may hold commas, so whole ones go first."""
+    if text in set(labels):
+        return labels == text
+    meets = np.zeros(len(labels), bool)
+    for item in map(str.strip, text.split("|" if "|" in text or "=" in text else ",")):
+        matches = np.array([item == label or fnmatch.fnmatchcase(label, item) for label in labels])
+        if not matches.any():
+            raise unknown_name(name, item, labels)
+        meets |= matches
+    return meets
+
+
+def _numbered(name: str, values: np.ndarray, text: str) -> np.ndarray:
+    meets = np.zeros(len(values), bool)
+    for item in text.split(","):
+        ends = re.split(r"\.\.|:", item)
+        if len(ends) == 2:
+            low, high = (
+                parse_real(end) if end.strip() else far for end, far in zip(ends, (-np.inf, np.inf), strict=True)
+            )
+            meets |= (low <= values) & (values <= high)
+            continue
+        for number in parse_list(item, whole=values.dtype.kind == "i" and len(ends) == 3):
+            exact = values == number
+            # Tables show six digits, so a value typed from one must be found.
+            matches = exact if exact.any() or values.dtype.kind == "i" else np.isclose(values, number, 5e-6, 0)
+            if not matches.any():
+                raise InputError(f"{name} has no value {number:.15g}. It has {_listed(values)}.")
+            meets |= matches
+    return meets
+
+
+def _listed(values: np.ndarray) -> str:
+    shown = values if len(values) <= 24 else [*values[:12], "...", *values[-4:]]
+    return ", ".join(map(str, shown))

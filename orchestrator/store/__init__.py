@@ -1,0 +1,1 @@
+"""The zarr store of a study, and the protocol by which nothing finished is lost."""

@@ -1,0 +1,76 @@
+"""Finding chunks that are missing or fail their checksum, and marking their cells to be computed again."""
+
+from dataclasses import dataclass
+
+from orchestrator.store import layout
+from orchestrator.store.location import concurrently
+from orchestrator.store.store import DamageError, Store
+from studies.grid import Box, boxes, select
+from studies.protocol import DONE, PENDING
+from studies.study import Study
+
+
+@dataclass(frozen=True)
+class Damage:
+    array: str
+    chunk: str
+    fault: str
+    tiles: tuple[Box, ...]
+    """The tiles whose cells must be computed again."""
+
+    @property
+    def file(self) -> str:
+        return f"{self.array}/{self.chunk}"
+
+
+def find_damage(store: Store, *, checksums: bool = True) -> list[Damage]:
+    """Without ``checksums``, look only for the missing chunks of finished cells, which would read as fill values."""
+    tiles = store.written_tiles()
+    cell_arrays = ["status", *(variable.name for variable in store.study.kind.variables)]
+    found = []
+    for name in store.documents if checksums else cell_arrays:
+        chunks: dict[str, list[Box]] = {}
+        for box in tiles if name in cell_arrays else _own_chunks(store, name):
+            chunks.setdefault(store.chunk_key(name, box), []).append(box)
+        present = set((store.location / name).names())
+        readable = concurrently(
+            lambda item: _readable(store, *item), [(name, c[0]) for c in chunks.values() if checksums]
+        )
+        for index, (key, served) in enumerate(chunks.items()):
+            affected = tuple(served) if name in cell_arrays else ()
+            if key in present:
+                if checksums and not readable[index]:
+                    found.append(Damage(name, key, "damaged", affected))
+            elif not affected or any(_has_finished_cells(store, box) for box in affected):
+                found.append(Damage(name, key, "missing", affected))
+    return found
+
+
+def repair(store: Store, study: Study, found: list[Damage]) -> None:
+    """Status goes first, so that no cell is ever marked done without its values."""
+    for damage in found:
+        for box in damage.tiles:
+            store.array("status")[select(box, store.axes("status"))] = PENDING
+    for damage in found:
+        if damage.array != "status":
+            store.location.remove(damage.file)
+    if any(damage.array in study.axes for damage in found):
+        files = layout.skeleton(study, store.tile)
+        store.location.write_all({damage.file: files[damage.file] for damage in found if damage.array in study.axes})
+
+
+def _own_chunks(store: Store, name: str) -> list[Box]:
+    array, axes = store.array(name), store.axes(name)
+    return list(boxes(dict(zip(axes, array.shape, strict=True)), dict(zip(axes, array.chunks, strict=True))))
+
+
+def _readable(store: Store, name: str, box: Box) -> bool:
+    try:
+        store.read(name, box)
+    except DamageError:
+        return False
+    return True
+
+
+def _has_finished_cells(store: Store, box: Box) -> bool:
+    return _readable(store, "status", box) and bool((store.read("status", box) == DONE).any())

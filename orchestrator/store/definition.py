@@ -1,0 +1,77 @@
+"""A study's definition and inputs as a store holds them: JSON, and arrays without pickle."""
+
+import io
+import json
+import math
+import zipfile
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from orchestrator.errors import UnfinishedError
+from studies.protocol import Input, Kind
+from studies.study import Study
+
+
+def describe(study: Study) -> dict[str, Any]:
+    """The definition, without the content of its inputs."""
+    axes = {name: len(v) if isinstance(v, range) else v.tolist() for name, v in study.axes.items()}
+    identities = {name: [value.identity for value in values] for name, values in study.inputs.items()}
+    return {
+        "kind": study.kind.name,
+        "seed": study.seed,
+        "options": dict(study.options),
+        "axes": axes,
+        "identities": identities,
+    }
+
+
+def recall(definition: Mapping[str, Any], kind: Kind) -> Study:
+    """The study that was described. Its inputs have labels and identities, and no content."""
+    axes: dict[str, Any] = {}
+    for axis in kind.axes:
+        values = definition["axes"][axis.name]
+        dtype = object if axis.dtype is str else axis.dtype
+        axes[axis.name] = range(values) if axis.role == "replicate" else np.array(values, dtype)
+    inputs = {name: tuple(map(Input, axes[name], values)) for name, values in definition["identities"].items()}
+    return Study(kind, definition["seed"], definition["options"], axes, inputs)
+
+
+def pack_inputs(study: Study) -> bytes:
+    """An ``.npz`` with each axis's arrays of one name laid end to end, and a JSON index of their shapes."""
+    index, pieces = {}, dict[str, list[np.ndarray]]()
+    for axis, values in study.inputs.items():
+        index[axis] = [{"details": v.details, "shapes": {k: a.shape for k, a in v.arrays.items()}} for v in values]
+        for value in values:
+            for name, array in value.arrays.items():
+                pieces.setdefault(f"{axis}.{name}", []).append(array.ravel())
+    arrays: dict[str, Any] = {key: np.concatenate(parts) for key, parts in pieces.items()}
+    file = io.BytesIO()
+    np.savez(file, allow_pickle=False, index=np.frombuffer(json.dumps(index).encode(), np.uint8), **arrays)
+    return file.getvalue()
+
+
+def unpack_inputs(study: Study, packed: bytes | None) -> Study:
+    """Give a recalled study's inputs their content."""
+    try:
+        arrays = dict(np.load(io.BytesIO(packed or b""), allow_pickle=False))
+        index = json.loads(arrays.pop("index").tobytes())
+    except (EOFError, KeyError, ValueError, zipfile.BadZipFile):
+        raise UnfinishedError("the store's copy of its inputs is damaged. Run the study's own command again.") from None
+    offsets = dict.fromkeys(arrays, 0)
+
+    def take(key: str, shape: list[int]) -> np.ndarray:
+        offsets[key] += math.prod(shape)
+        return arrays[key][offsets[key] - math.prod(shape) : offsets[key]].reshape(shape)
+
+    def fill(axis: str, value: Input, record: dict[str, Any]) -> Input:
+        content = {name: take(f"{axis}.{name}", shape) for name, shape in record["shapes"].items()}
+        return Input(value.label, value.identity, content, record["details"])
+
+    inputs = {
+        axis: tuple(fill(axis, value, record) for value, record in zip(values, index[axis], strict=True))
+        for axis, values in study.inputs.items()
+    }
+    return replace(study, inputs=inputs)

@@ -1,0 +1,112 @@
+"""The one writer. It holds finished blocks, and flushes their values first and their status last."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from orchestrator.execution.pieces import Finished, Piece
+from orchestrator.store import layout
+from orchestrator.store.journal import Journal
+from orchestrator.store.lease import Lease
+from orchestrator.store.location import concurrently
+from orchestrator.store.store import Store
+from studies.grid import Box, outer_index, select
+from studies.protocol import DONE, FAILED
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+Placed = tuple[Finished, dict[str, Any], np.ndarray]
+"""A finished piece, its positions within its tile, and which of its cells were not done before."""
+
+
+class Writer:
+    def __init__(self, store: Store, lease: Lease, journal: Journal) -> None:
+        self.store, self.journal, self._lease = store, journal, lease
+        self._held: list[Finished] = []
+        self.cells_held = 0
+
+    def add(self, finished: Finished) -> None:
+        self._held.append(finished)
+        self.cells_held += finished.piece.cells
+
+    def flush(self) -> None:
+        """A missing chunk reads as the fill value, so only the status can say that a cell is done."""
+        held, self._held, self.cells_held = self._held, [], 0
+        if not held:
+            return
+        self._lease.check()
+        store, by_tile = self.store, defaultdict[tuple[int, ...], list[Finished]](list)
+        for finished in held:
+            starts = zip(finished.piece.positions, store.tile.values(), strict=True)
+            by_tile[tuple(positions[0] // extent for positions, extent in starts)].append(finished)
+        tiles = [store.tile_at(index) for index in by_tile]
+        statuses = concurrently(lambda box: store.read("status", box), tiles)
+        chunks: dict[tuple[str, str], tuple[str, Box, list[Placed]]] = {}
+        computed = 0
+        for box, status, pieces in zip(tiles, statuses, by_tile.values(), strict=True):
+            placed = [self._mark(finished, box, status) for finished in pieces]
+            placed = [item for item in placed if item[0].values is not None]
+            computed += sum(np.count_nonzero(new) for _, _, new in placed)
+            for variable in store.study.kind.variables if placed else ():
+                key = variable.name, store.chunk_key(variable.name, box)
+                chunks.setdefault(key, (variable.name, box, []))[2].extend(placed)
+        concurrently(lambda chunk: self._write_values(*chunk), chunks.values())
+        concurrently(lambda pair: self._write("status", *pair), zip(tiles, statuses, strict=True))
+        self.journal.credit(int(computed), sum(finished.seconds for finished in held))
+        self.journal.write(store.location)
+
+    def publish(self, summaries: xr.Dataset | None) -> None:
+        """Replace the summaries in the store. Without any, none can be stale while cells change."""
+        store = self.store
+        self._lease.check()
+        if stale := store.summary_names:
+            store.documents = {name: document for name, document in store.documents.items() if name not in stale}
+            store.location.write(layout.ROOT, layout.root_document(store.attributes, store.documents))
+            concurrently(store.location.remove, stale)
+        if summaries is not None:
+            files = layout.array_files((str(n), a) for n, a in summaries.variables.items() if n not in store.documents)
+            store.location.write_all(files)
+            store.documents = store.documents | layout.array_documents(files)
+            store.location.write(layout.ROOT, layout.root_document(store.attributes, store.documents))
+
+    def _mark(self, finished: Finished, box: Box, status: np.ndarray) -> Placed:
+        within = {
+            name: _shifted(positions, box[name].start)
+            for name, positions in zip(box, finished.piece.positions, strict=True)
+        }
+        index = outer_index(list(within.values()))
+        new = status[index] != DONE
+        status[index] = np.where(new, FAILED if finished.values is None else DONE, DONE)
+        if finished.values is None and new.any():
+            cell = _first_cell(self.store, finished.piece)
+            self.journal.add_error(finished.error, finished.traceback, int(np.count_nonzero(new)), cell)
+        return finished, within, new
+
+    def _write_values(self, name: str, box: Box, placed: list[Placed]) -> None:
+        chunk, axes = self.store.read(name, box), self.store.axes(name)
+        lacking = tuple(index for index, axis in enumerate(box) if axis not in axes)
+        for finished, within, new in placed:
+            assert finished.values is not None
+            index = outer_index([within[axis] for axis in axes])
+            values = finished.values[name].reshape([len(within[axis]) for axis in axes])
+            chunk[index] = values if new.all() else np.where(new.any(axis=lacking), values, chunk[index])
+        self._write(name, box, chunk)
+
+    def _write(self, name: str, box: Box, chunk: np.ndarray) -> None:
+        self.store.array(name)[select(box, self.store.axes(name))] = chunk
+
+
+def _shifted(positions: range | tuple[int, ...], origin: int) -> range | list[int]:
+    if isinstance(positions, range):
+        return range(positions.start - origin, positions.stop - origin)
+    return [position - origin for position in positions]
+
+
+def _first_cell(store: Store, piece: Piece) -> dict[str, Any]:
+    values = (store.study.axes[name][at[0]] for name, at in zip(store.tile, piece.positions, strict=True))
+    return dict(zip(store.tile, json.loads(json.dumps(list(values), default=np.generic.item)), strict=True))

@@ -1,0 +1,1 @@
+"""Monte Carlo summaries of a study's cells."""
