@@ -19,11 +19,9 @@ from estimators.files.cells import as_label, is_total, quoted
 _GRAPH_SUFFIXES = (".gml", ".graphml", ".edges", ".edgelist", ".el", ".ncol", ".net")
 _LABEL_KEYS = ("states", "labels", "state_names", "names")
 _MATRIX_KEYS = ("transition_matrix", "matrix", "transitions", "P")
-_FROM, _TO = (re.compile(rf"({words})([ _]?state)?", re.IGNORECASE) for words in ("from|current", "to|next"))
-_GRAPH_HEADER = (
-    re.compile(r"source|src|node ?_?1|u", re.IGNORECASE),
-    re.compile(r"target|dst|node ?_?2|v", re.IGNORECASE),
-)
+_FROM, _TO = r"(from|current)([ _]?state)?", r"(to|next)([ _]?state)?"
+_SOURCE, _TARGET = r"source|src|from|node ?_?1|u", r"target|dst|to|node ?_?2|v"
+_WEIGHT = r"(transition[ _])?(p|prob|probability|n|counts?|freq|frequency|weight|value|percent)"
 
 
 def file_weights(path: Path, reading: Reading) -> Weights:
@@ -37,11 +35,12 @@ def file_weights(path: Path, reading: Reading) -> Weights:
     if suffix == ".json":
         return _json_weights(path, reading)
     table = files.read_table(path, sheet=reading.matrix_name, sheet_option="--matrix-name")
-    header = [cell for cell in table.rows[0] if cell]
-    if len(header) in (2, 3) and not {row[0] for row in table.rows[1:] if row} & set(header):
-        if _FROM.fullmatch(header[0]) and _TO.fullmatch(header[1]) and len(header) == 3:
-            return _listed_weights([row for row in table.rows[1:] if any(row)], path.name, table.separator)
-        if all(pattern.fullmatch(cell) for pattern, cell in zip(_GRAPH_HEADER, header, strict=False)):
+    header, *body = (row for row in table.rows if any(row))
+    if not {row[0] for row in body} & set(filter(None, header)):
+        if (entries := _listed_entries(header, body, path.name, reading)) is not None:
+            weights = _listed_weights(entries, path.name, table.separator)
+            return replace(weights, notes=table.notes + weights.notes)
+        if _columns_named(header, _SOURCE, _TARGET):
             return _graph_weights(path, reading)
     weights = grid_weights(table.rows, path.name, separator=table.separator)
     return replace(weights, notes=table.notes + weights.notes)
@@ -85,6 +84,27 @@ def _frame_weights(frame: Any, name: str) -> Weights:
         )
     cells = [[str(value).strip() for value in row] for row in frame.itertuples(index=not unlabelled[0])]
     return grid_weights([[""] * (not unlabelled[0]) + columns, *cells], name)
+
+
+def _columns_named(header: list[str], *patterns: str) -> list[int]:
+    """The first column that fits each pattern, or nothing unless all are there."""
+    found = [[k for k, name in enumerate(header) if re.fullmatch(pattern, name, re.IGNORECASE)] for pattern in patterns]
+    return [columns[0] for columns in found] if all(found) else []
+
+
+def _listed_entries(header: list[str], body: Rows, name: str, reading: Reading) -> Rows | None:
+    """The (from, to, weight) of a table that has a row for each transition."""
+    ends = _columns_named(header, _FROM, _TO)
+    if not ends:
+        return None
+    others = [k for k, cell in enumerate(header) if cell and k not in ends]
+    weight = _columns_named(header, _WEIGHT if reading.weight is None else re.escape(reading.weight))
+    if not weight and (len(others) > 1 or reading.weight is not None):
+        raise InputError(f"{name}: name the column of weights with --weight: {quoted(header[k] for k in others)}.")
+    if not others:
+        raise InputError(f"{name} has no column of weights. For a graph pass --edge-list, and --directed if it is.")
+    entries = [[row[k] if k < len(row) else "" for k in (*ends, *(weight or others))] for row in body]
+    return [entry for entry in entries if entry[1] or not is_total(entry[0])]
 
 
 def _listed_weights(entries: Rows, name: str, separator: str, states: list[str] | None = None) -> Weights:

@@ -143,7 +143,7 @@ def rectangle(rows: Rows, name: str) -> Rows:
     rows = [row for row in rows if any(row)]
     lengths = Counter(map(len, rows))
     width = max(lengths)
-    if len(rows) > 1 and len(rows[0]) == width - 1 and lengths[width] == len(rows) - 1 and rows[1][-1]:
+    if len(rows) > 1 and len(rows[0]) == width - 1 and lengths[width] == len(rows) - 1 and is_number(rows[1][-1]):
         rows[0] = ["", *rows[0]]  # R writes no cell above the row labels.
     rows = [row + [""] * (width - len(row)) if len(row) < width else row for row in rows]
     used = [k for k in range(width) if any(row[k] for row in rows)]
@@ -224,8 +224,8 @@ def _matching_keys(rows: list[str], columns: list[str]) -> tuple[list[str], list
         return [label.casefold() for label in labels]
 
     def stems(labels: list[str]) -> list[str]:
-        start = len(os.path.commonprefix(labels))
-        end = len(os.path.commonprefix([label[start:][::-1] for label in labels]))
+        start = len(os.path.commonprefix(labels))  # noqa: RUF071
+        end = len(os.path.commonprefix([label[start:][::-1] for label in labels]))  # noqa: RUF071
         return [re.sub(r"[\W_]", ".", label[start : len(label) - end]) for label in folded(labels)]
 
     forms: Any = [(form(rows), form(columns)) for form in (list, folded, stems)]
@@ -248,6 +248,3 @@ def _value(cell: str) -> float:
         return 0.0
     numerator, slash, denominator = cell.replace("−", "-").removesuffix("%").partition("/")
     return float(numerator) / (float(denominator) if slash else 100 if cell.endswith("%") else 1)
-
-
-_rectangle = rectangle

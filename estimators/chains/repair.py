@@ -134,6 +134,11 @@ def _explain_sums(weights: Weights, name: str, states: Any, reading: Reading, su
         mostly_percent = len(seen) > 2 and 2 * (seen == 100).sum() > len(seen)
         if counts and not mostly_percent:
             return f"Read as counts: each row is divided by its total ({span})."
+        if sums.whole and not mostly_percent:
+            raise InputError(
+                f"{name} holds whole numbers, but some are absent or the rows do not sum to 100%. "
+                "If these are counts, and what is absent is 0, pass --normalize."
+            )
         total = 100.0 if 50 < np.median(seen) < 200 else 1.0
         row = int(np.argmax(np.abs(totals - total) * sums.unexplained("rows", total)))
         raise InputError(

@@ -8,6 +8,7 @@ from decimal import Decimal
 _DECIMAL = r"(?:\d+[.,]?\d*|[.,]\d+|\d{1,3}(?:,\d{3})+(?:\.\d*)?)(?:[eE][+-]?\d+)?"
 _NUMBER = re.compile(rf"[+−-]?{_DECIMAL}(?:\s*%|\s*/\s*{_DECIMAL})?")
 _FLOAT_FORM = re.compile(r"-?(?:0|[1-9]\d{0,17})(?:\.\d+(?:[eE][+-]?\d\d?)?|[eE][+-]\d\d?)")
+_PLAIN_FORMS = {0xA0: " "} | {code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)}  # Full-width characters.
 _TOTAL = re.compile(r"((row|column|col|grand)[ _.]?)?(totals?|sums?):?|all", re.IGNORECASE)
 
 
@@ -24,7 +25,7 @@ def is_total(cell: str) -> bool:
 def as_label(value: object) -> str:
     """A state's name. ``3``, ``3.0`` and ``3.0e+00`` are one state, and ``None`` is the empty name."""
     text = value.decode(errors="backslashreplace") if isinstance(value, bytes) else "" if value is None else str(value)
-    text = unicodedata.normalize("NFC", text.strip())
+    text = unicodedata.normalize("NFC", text.strip()).translate(_PLAIN_FORMS)
     if _FLOAT_FORM.fullmatch(text) and (number := Decimal(text)) == int(number):
         return str(int(number))
     if text[:2] in ("'=", "'+", "'-", "'@"):  # A spreadsheet's mark for text that looks like a formula.

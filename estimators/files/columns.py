@@ -37,7 +37,7 @@ def read_columns(
 
         try:
             return _read_regular(table, width, positions, plain)
-        except pyarrow.ArrowInvalid:  # The rows differ in length.
+        except pyarrow.ArrowInvalid:  # The rows differ in length, or are spaced by hand.
             table = table.completed()
     for line, row in enumerate(table.rows, table.first_line):
         if len(row) > width and any(row[width:]):
@@ -65,12 +65,15 @@ def _read_regular(
     found = csv.read_csv(
         table.path,
         csv.ReadOptions(skip_rows=table.first_line - 1, column_names=names, block_size=2**22),
-        csv.ParseOptions(table.separator, ignore_empty_lines=width > 1, newlines_in_values=multiline),
+        csv.ParseOptions(delimiter=table.separator, ignore_empty_lines=width > 1, newlines_in_values=multiline),
         csv.ConvertOptions(column_types=coded, include_columns=[*coded, *([] if plain is None else [names[plain]])]),
     )
     columns = []
     for position in positions:
         column = found[names[position]].combine_chunks()
         codes = np.from_dlpack(column.indices)
-        columns.append(Coded(codes, [text.strip() for text in column.dictionary.to_pylist()]))
+        texts = column.dictionary.to_pylist()
+        if any(text[:1] == " " and text.lstrip()[:1] == '"' for text in texts):
+            raise pyarrow.ArrowInvalid("a space before a quote")
+        columns.append(Coded(codes, list(map(str.strip, texts))))
     return columns, None if plain is None else found[names[plain]].to_numpy()

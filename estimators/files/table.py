@@ -127,8 +127,8 @@ def _sheet_rows(path: Path, sheet: str | None, option: str) -> list[list[str]]:
 
 
 def _is_decoration(row: list[str]) -> bool:
-    """Blank rows, comments, code fences, and the line that tells a spreadsheet the separator."""
-    return not any(row) or (not any(row[1:]) and _DECORATION.fullmatch(row[0]) is not None) or row[0][:2] == "# "
+    """Comments, code fences, and the line that tells a spreadsheet the separator."""
+    return row[0][:2] == "# " or (not any(row[1:]) and _DECORATION.fullmatch(row[0]) is not None)
 
 
 def _without_tail(rows: list[list[str]]) -> list[list[str]]:
@@ -143,7 +143,9 @@ def _without_title(table: Table) -> Table:
     later = Counter(chain.from_iterable(row[:200] for row in rows[:200]))
 
     def is_remark(row: list[str]) -> bool:
-        return _is_decoration(row) or (table.separator == SPACE and row[0] == "#" and later["#"] <= _MOST_TITLE_ROWS)
+        if row[:1] == ["#"]:
+            return later["#"] <= _MOST_TITLE_ROWS and (len(row) == 1 or table.separator == SPACE)
+        return not any(row) or (_is_decoration(row) and later[row[0]] <= 2)
 
     def is_prose(row: list[str]) -> bool:
         return not is_number(row[0]) and all(later[cell] == 1 or is_number(cell) for cell in row if cell)

@@ -14,6 +14,7 @@ from estimators.files.cells import as_label, is_number, quoted
 from estimators.files.columns import Coded
 from estimators.numbers import parse_span
 from estimators.observed.counting import shift_codes
+from estimators.observed.options import DataReading
 
 MAX_STATES = 2**12
 Codes = NDArray[np.uint16]
@@ -25,9 +26,10 @@ _PERHAPS_MISSING = re.compile(r"none|na|missing|unknown|\?|\.|-+|-?9{3,}|-99?|-?
 class Alphabet:
     """Gives each label a code when it first appears. While it can, it gives the whole number k the code k + 1."""
 
-    def __init__(self, states: str | Iterable[object] | None = None, missing: str | Iterable[object] | None = None):
-        self.declared = None if states is None else parse_labels(states)
-        self.markers = None if missing is None else {"", *parse_labels(missing)}
+    def __init__(self, reading: DataReading) -> None:
+        self.declared = None if reading.states is None else parse_labels(reading.states)
+        self.markers = None if reading.missing is None else {"", *parse_labels(reading.missing)}
+        self._case, self._spellings = reading.case, {label.casefold(): label for label in self.declared or ()}
         self.codes: dict[str, int] = {}
         self.missing: Counter[str] = Counter()
         """How often each mark of a missing value was met."""
@@ -72,6 +74,7 @@ class Alphabet:
             if len(seen) > MAX_STATES:
                 raise _too_many(name)
             self._check_minus_one(seen, name)
+            self._check_case(seen, name)
             return sorted(seen, key=natural_order)
         if strangers := [label for label in seen if label not in self._declared]:
             raise InputError(
@@ -83,18 +86,16 @@ class Alphabet:
     def notes(self, seen: list[str]) -> list[str]:
         notes = []
         if total := self.missing.total():
-            marks = quoted(+self.missing)
             notes.append(
-                f"Missing values ({total:,} marked {marks}) break the trajectory. To keep a mark as a state, see --missing."
+                f"Missing values break the trajectory: {total:,}, marked {quoted(+self.missing)} (see --missing)."
             )
         if self.declared is None and self.markers is None and (odd := list(filter(_PERHAPS_MISSING.fullmatch, seen))):
             notes.append(f"Read {quoted(odd)} as a state. If it marks a missing value, name it in --missing.")
-        spellings = Counter(label.casefold() for label in seen if len(label) > 1)
-        if twins := [label for label in seen if spellings[label.casefold()] > 1]:
-            notes.append(f"{quoted(twins)} differ only in case, and are separate states.")
         return notes
 
     def _code(self, label: str, name: str) -> int:
+        if self._case == "merge":
+            label = self._spellings.get(label.casefold(), label.casefold())
         if label not in self.codes and len(self.codes) - self._numbered >= MAX_STATES:
             raise _too_many(name)
         return self.codes.setdefault(label, len(self.codes) + 1)
@@ -104,6 +105,12 @@ class Alphabet:
             self.codes.update((str(code - 1), code) for code in range(self._numbered + 1, highest + 1))
             self._numbered = highest
         return highest <= self._numbered
+
+    def _check_case(self, seen: list[str], name: str) -> None:
+        """Labels of one or two letters, such as the genotypes Aa and aa, differ in case on purpose."""
+        spellings = Counter(label.casefold() for label in seen if len(label) > 2)
+        if self._case == "ask" and (twins := [label for label in seen if spellings[label.casefold()] > 1]):
+            raise InputError(f"{name}: {quoted(twins)} differ only in case. Pass --case merge, or --case keep.")
 
     def _check_minus_one(self, seen: list[str], name: str) -> None:
         signed = seen == ["1"] or any(label[0] == "-" and is_number(label) for label in seen)

@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from estimators import identity
 from estimators.arrays import IntArray
 from estimators.chains.chain import Chain
@@ -15,6 +13,7 @@ from estimators.errors import InputError
 from estimators.files.cells import as_label, quoted
 from estimators.observed.alphabet import MAX_STATES, Alphabet
 from estimators.observed.observations import Observations, check_lag, read_observations
+from estimators.observed.options import DataReading
 
 if TYPE_CHECKING:
     from estimators.identity.verdict import Verdict
@@ -67,7 +66,7 @@ def compare_to_chain(
     if chain.size > MAX_STATES:
         raise InputError(f"{chain.name} has {chain.size:,} states, and the test is limited to {MAX_STATES:,}.")
     labels = tuple(map(as_label, chain.states))
-    if reading.get("states") is None and chain.labels and any(map(Alphabet().is_missing, labels)):
+    if reading.get("states") is None and chain.labels and any(map(Alphabet(DataReading()).is_missing, labels)):
         reading["states"] = labels  # A state of the reference is no missing value.
     found = read_observations(data, **reading)
     notes = [*(f"{chain.name}: {note}" for note in chain.notes), *found.notes]
@@ -99,7 +98,7 @@ def _matched_states(
                 f"The reference's states are numbered from 0. If yours are from 1, pass --states 1..{chain.size}."
             )
         return labels
-    from_one = tuple(str(k + 1) for k in np.arange(chain.size))
+    from_one = tuple(str(k + 1) for k in range(chain.size))
     if numbered and found.states == from_one:
         notes.append(f"Matched the states 1 to {chain.size} to the reference's 0 to {chain.size - 1}.")
         return from_one

@@ -35,7 +35,7 @@ def count_pairs(chunks: Iterable[tuple[np.ndarray, int]], lag: int = 1) -> IntAr
     return table
 
 
-def count_triples(chunks: Iterable[np.ndarray], first_cells: IntArray, ranks: IntArray, cells: int) -> IntArray:
+def count_triples(chunks: Iterable[np.ndarray], first_cells: np.ndarray, ranks: np.ndarray, cells: int) -> IntArray:
     """Count each triple of codes (a, b, c) in cell ``first_cells[a, b] + ranks[b, c]``."""
     lookup = np.stack([first_cells, ranks], axis=-1).astype(np.uint32)
     tallies, last = np.zeros((_LANES if cells <= _LANED_CELLS else 1, cells), np.int64), np.zeros(2, np.uint16)
@@ -68,7 +68,7 @@ def shift_codes(values: np.ndarray, codes: np.ndarray, bound: int) -> tuple[int,
         negatives = np.int32(negatives + (value == -1))
         unknown = np.int32(unknown + (value != value))
         others = np.int32(others + (value != whole))
-    return highest, negatives, unknown, others - unknown
+    return int(highest), int(negatives), int(unknown), int(others - unknown)
 
 
 @kernel

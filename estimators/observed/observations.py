@@ -30,7 +30,7 @@ class Observations:
         self.name, self.chunks, self._alphabet = name, chunks, alphabet
         self.pairs = self._count(lag=1)
         """How often each code follows each, where code 0 is a break."""
-        occurs = self.pairs.any(axis=0)
+        occurs = self.pairs.sum(axis=0)
         self._seen = [label for label, code in alphabet.codes.items() if code < len(occurs) and occurs[code]]
         self.states = tuple(alphabet.states(self._seen, name))
         self.notes = tuple(notes)
@@ -93,14 +93,11 @@ class Observations:
             previous, offset = bool(present[-1]), offset + len(codes)
         return self._lookup[np.concatenate(firsts)].astype(np.int64), np.concatenate(ends) - np.concatenate(starts)
 
-    def runs(self) -> list[np.ndarray]:
-        """Each run as positions in ``states``. This holds all observations in memory, at two bytes each."""
-        joined, at = np.empty(self.length, np.int16), 0
+    def positions(self) -> Iterator[np.ndarray]:
+        """All observations, chunk after chunk, as positions in ``states``, with -1 at each break."""
+        in_order = np.array_equal(self._codes - 1, self._positions)
         for codes in self.chunks():
-            kept = self._lookup[codes if codes.all() else codes[codes > 0]]
-            joined[at : at + len(kept)] = kept
-            at += len(kept)
-        return np.split(joined, np.cumsum(self.run_starts()[1])[:-1])
+            yield codes.view(np.int16) - 1 if in_order else self._lookup.take(codes)
 
     @cached_property
     def _lookup(self) -> np.ndarray:
@@ -128,7 +125,7 @@ def read_observations(data: Any, **options: Any) -> Observations:
     if isinstance(data, Observations):
         return data
     reading = DataReading(**options)
-    alphabet = Alphabet(reading.states, reading.missing)
+    alphabet = Alphabet(reading)
     sources = open_sources(data, reading, alphabet)
     names = list(dict.fromkeys(source.name for source in sources))
     name = names[0] if len(names) == 1 else f"{names[0]} with {len(names) - 1:,} more"

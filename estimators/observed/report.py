@@ -194,7 +194,7 @@ class _Fit:
         if self.chained is self.counts:
             self.notes.extend(bounded.notes)
             return bounded
-        points = intervals.infer(self.counts, **self.settings | {"method": "none"}, **options)
+        points = intervals.infer(self.counts, method="none", threshold=self.settings["threshold"], **options)
         self.notes.append("The estimates are from overlapping pairs, and the intervals from the skipped runs alone.")
         if bounded.fit != points.fit:
             self.notes.append("The skipped runs do not link all states, so the intervals say nothing.")
@@ -214,7 +214,7 @@ class _Fit:
         else:
             whole = self.infer(alpha=alpha)
             quantities, chain = whole.quantities, Chain.from_matrix(whole.matrix).lazy(alpha)
-        timescales = self.lag * exact.implied_timescales(chain)[:_TIMESCALES]
+        timescales = self.lag * exact.implied_timescales(chain, _TIMESCALES)
         return whole, Mixing(_describe(name, alpha), alpha, self.states, whole.stationary, quantities, timescales)
 
 
@@ -234,9 +234,9 @@ def _support(counts: IntArray) -> Chain:
 
 
 def _unknown_mixing(states: tuple[str, ...], alpha: float) -> Mixing:
-    ranges = dict.fromkeys(("absolute_gap", "pseudo_spectral_gap"), (0.0, 1.0))
-    ranges |= dict.fromkeys(("relaxation_time", "mixing_time", "average_mixing_time"), (1.0, math.inf))
-    whole = {"pi_min": (0.0, 1 / len(states))} | ranges
+    gap, time = (0.0, 1.0), (1.0, math.inf)
+    whole = {"pi_min": (0.0, 1 / len(states)), "absolute_gap": gap, "relaxation_time": time}
+    whole |= {"pseudo_spectral_gap": gap, "mixing_time": time, "average_mixing_time": time}
     quantities = {name: intervals.Interval(math.nan, *ends, vacuous=True) for name, ends in whole.items()}
     return Mixing(_describe("the chain", alpha), alpha, states, np.full(len(states), np.nan), quantities, np.zeros(0))
 

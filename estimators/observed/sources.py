@@ -16,7 +16,7 @@ from estimators.errors import InputError
 from estimators.files.cells import as_label
 from estimators.files.columns import Coded
 from estimators.observed.alphabet import Alphabet, Codes
-from estimators.observed.layout import rows_are_ambiguous
+from estimators.observed.layout import refuse_tall_grid
 from estimators.observed.options import DataReading
 from estimators.observed.tables import joined, table_runs
 
@@ -130,7 +130,7 @@ def _array_source(name: str, load: Callable[[], np.ndarray], reading: DataReadin
     ):
         raise InputError(f'{name}: column must be a number from 1 to {width}, not "{reading.column}".')
     if width > 1 and reading.column is None and reading.layout == "auto":
-        rows_are_ambiguous(name, *array.shape)
+        refuse_tall_grid(name, *array.shape)
 
     def grid() -> np.ndarray:
         values = load()
@@ -140,7 +140,7 @@ def _array_source(name: str, load: Callable[[], np.ndarray], reading: DataReadin
 
     def plain(values: np.ndarray) -> np.ndarray:
         if isinstance(values, np.ma.MaskedArray):
-            values = values.astype(float if values.dtype.kind in "iuf" else object).filled(np.nan)
+            values = np.ma.filled(values.astype(float if values.dtype.kind in "iuf" else object), np.nan)
         return np.asarray(values).ravel()
 
     def chunks() -> Iterator[Codes]:

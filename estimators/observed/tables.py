@@ -12,6 +12,7 @@ from estimators.errors import InputError
 from estimators.files.cells import as_label, is_total
 from estimators.files.columns import Coded, read_columns
 from estimators.files.table import NO_SEPARATOR, Table
+from estimators.observed.header import row_length
 from estimators.observed.layout import Plan, plan_table
 from estimators.observed.options import DataReading
 
@@ -58,22 +59,16 @@ def _spells_states(table: Table) -> bool:
 
 
 def _along_rows(plan: Plan, reading: DataReading) -> Coded:
-    if plan.names[-1] == str(len(plan.names)) == str(plan.columns[-1] + 1) and reading.column is None:
+    if not plan.headed and reading.column is None:
         first = plan.columns[0]  # Without a header, a run is as long as its row.
-        return joined(_trimmed(row[first:]) for row in plan.body.completed().rows)
+        return joined(row[first : row_length(row)] for row in plan.body.completed().rows)
     columns, _ = read_columns(plan.body, len(plan.names), plan.columns)
     values = Coded.of(chain.from_iterable(column.values for column in columns))
     grid, start = np.full((len(columns) + 1, len(columns[0].codes)), -1, np.int32), 0
     for steps, column in zip(grid, columns, strict=False):
         steps[:] = values.codes[start:][column.codes]
         start += len(column.values)
-    return Coded(grid.T.ravel(), values.values)
-
-
-def _trimmed(row: list[str]) -> list[str]:
-    while row and not row[-1]:
-        row.pop()
-    return row
+    return Coded(np.insert(grid, plan.gaps, -1, axis=0).T.ravel(), values.values)
 
 
 def _down_columns(plan: Plan, reading: DataReading) -> list[Coded]:
@@ -82,7 +77,7 @@ def _down_columns(plan: Plan, reading: DataReading) -> list[Coded]:
     size, runs = len(columns[0].codes), None
     if plan.run is not None:
         runs = _run_numbers(columns.pop())
-        if runs.max() + 1 == size and reading.id is None:
+        if reading.id is None and np.bincount(runs).max() == 1:
             runs = None  # An id for each row.
         else:
             plan.notes += [f'Told runs apart by the column "{plan.names[plan.run]}".'] * (reading.id is None)
@@ -101,7 +96,8 @@ def _run_numbers(ids: Coded) -> np.ndarray:
     """A number for each row's run. A row without an id belongs to the run above it."""
     labels = Coded.of(map(as_label, ids.values))
     numbers = labels.codes[ids.codes]
-    return _filled(numbers, numbers == labels.values.index("")) if "" in labels.values else numbers
+    blank = [k for k, label in enumerate(labels.values) if label in ("", "NA", "NaN", "nan")]
+    return _filled(numbers, np.isin(numbers, blank)) if blank else numbers
 
 
 def _filled(values: np.ndarray, absent: np.ndarray) -> np.ndarray:
@@ -132,20 +128,30 @@ def _follow_time(
         rows = np.arange(len(times)) if order is None else order
         order = rows[np.lexsort((times[rows], np.concatenate([[0], np.cumsum(ends)])))]
         steps = np.diff(times[order])
-        if ((steps == 0) & ~ends & ~absent[order[1:]]).any():
+        within = steps[~ends & ~absent[order[1:]]]
+        if (within == 0).any() and not (reading.time is not None and plan.run is not None):
             raise InputError(
                 f'{name}: the times in "{column}" go back and repeat. If there are several runs, name the column that '
                 "tells them apart with --id; to keep the order of the rows, pass --time none."
             )
+        if reading.time is None and times.dtype.kind == "f" and not np.allclose(within, within.min(), atol=0):
+            raise InputError(
+                f'{name}: the column "{column}" does not ascend. To sort the rows by it, name it with --time; '
+                "to keep their order, pass --time none."
+            )
         plan.notes.append(f'Sorted the rows by "{column}". To keep their order, pass --time none.')
-    within = steps[~ends] if ends.any() else steps
-    if len(within) and (step := within.min()) > 0 and (late := steps > 1.5 * step).any():
-        counted = times.dtype.kind == "f" and step == int(step) and times.max() < 1e7  # Not 20241231.
-        gaps = np.count_nonzero(late & ~ends)
-        if gaps and counted and 2 * gaps <= len(within):
+    counted = ~ends
+    if absent.any():  # A row without a time is taken to follow the one above.
+        unknown = absent if order is None else absent[order]
+        counted &= ~(unknown[1:] | unknown[:-1])
+    step = steps.min(where=counted, initial=steps.max(initial=0))
+    late = (steps > 1.5 * step) & counted
+    if step > 0 and (gaps := np.count_nonzero(late)):
+        numbered = times.dtype.kind == "f" and step % 1 == 0
+        if gaps <= (0.5 if numbered else 0.1) * np.count_nonzero(counted):  # Weekends are no gaps in trading days.
             ends |= late
             plan.notes.append(f'Gaps in "{column}" ({gaps:,}) break the trajectory. To close them, pass --time none.')
-        elif gaps:
+        else:
             plan.notes.append(f'The times in "{column}" are unevenly spaced. Each row still counts as one step.')
     return order
 
@@ -157,7 +163,7 @@ def _as_times(stamps: np.ndarray) -> tuple[np.ndarray | None, np.ndarray]:
     if stamps.dtype.kind != "M":
         with suppress(ValueError, TypeError):
             numbers = stamps.astype(float)
-            return numbers, np.isnan(numbers)
+            return numbers, ~np.isfinite(numbers)
     with suppress(ValueError, TypeError), warnings.catch_warnings(action="ignore"):  # Zones are converted to UTC.
         dates = (np.where(stamps == "nan", "NaT", stamps) if stamps.dtype.kind == "U" else stamps).astype(
             "datetime64[us]"

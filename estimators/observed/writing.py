@@ -58,7 +58,7 @@ def write_lines(
     separator: str | None,
     cell: Callable[[str], str] = str,
 ) -> None:
-    """A label a line. A table (with a ``separator``) has a header and numbers its runs; in text, a blank line parts them."""
+    """A label a line. With a ``separator`` there is a header and runs are numbered; else a blank line parts them."""
     cells = (cell(label) for label in chain.states)
     quoted = ('"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text for text in cells)
     lines = np.array([f"{text}\n".encode() for text in quoted])

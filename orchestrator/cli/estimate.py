@@ -34,7 +34,8 @@ def command(
     ] = "random",
     delta: Annotated[float, typer.Option(help="The intervals have level 1 - δ.")] = 0.05,
     method: Annotated[
-        str, typer.Option(help="The intervals: posterior, anytime (rigorous), hsu, wolfer-kontorovich or none.")
+        Literal["posterior", "anytime", "hsu", "wolfer-kontorovich", "none"],
+        typer.Option("--interval", help="The kind of interval. Posterior is practical; anytime is rigorous and wider."),
     ] = "posterior",
     threshold: Annotated[float, typer.Option(help="The distance to stationarity that counts as mixed.")] = 0.25,
     lag: Lag = 1,
@@ -55,7 +56,7 @@ def command(
     if order is None and decay is not None:
         raise InputError("--decay needs --order.")
     if order is not None and (alpha or sliding or draws is not None or (method, threshold) != ("posterior", 0.25)):
-        raise InputError("--order cannot be combined with --alpha, --sliding, --method, --threshold or --draws.")
+        raise InputError("--order cannot be combined with --alpha, --sliding, --interval, --threshold or --draws.")
     found = observed.read_observations(files, **vars(reading))
     if order is not None:
         _estimate_memory(found.skipped(lag), order, delta, decay, output)
@@ -84,6 +85,7 @@ def _parts(report: observed.Report) -> list[observed.Mixing]:
 
 def _tables(report: observed.Report) -> Iterator[Table]:
     check, size = report.order_check, len(report.states)
+    p_value = show(float(f"{check.p_value:.3g}"))
     facts = {
         "states": size,
         "observations": report.observations,
@@ -92,7 +94,7 @@ def _tables(report: observed.Report) -> Iterator[Table]:
         "irreducible": report.irreducible,
         "period": report.period,
         "first order rejected": report.first_order_rejected,
-        "order 1 against 2": f"G = {check.statistic:.5g} on {check.degrees_of_freedom:,} df, p = {show(float(f'{check.p_value:.3g}'))}",
+        "order 1 against 2": f"G = {check.statistic:.5g} on {check.degrees_of_freedom:,} df, p = {p_value}",
     }
     yield Table(("data", "value"), [(name, show(value)) for name, value in facts.items()])
     if size <= _SHOWN_STATES:
@@ -128,12 +130,15 @@ def _tidy_rows(report: observed.Report) -> Iterator[tuple[Any, ...]]:
 
 
 def _estimate_memory(found: observed.Observations, order: str, delta: float, decay: str | None, output: Any) -> None:
-    report = memory.estimate_memory(found.runs(), len(found.states), order, delta=delta, decay=decay)
+    recording = memory.Recording(found.positions, found.length)
+    report = memory.estimate_memory(recording, len(found.states), order, delta=delta, decay=decay)
     document = report.document(found.states, most=_SHOWN_CONTEXTS if output == "table" else None)
     document["notes"] = [*found.notes, *document["notes"]]
     keys = ("contexts", "transition_matrix", "visits", "radius", "stationary", "good")
     rows = [(context, *row, *rest) for context, row, *rest in zip(*(document[key] for key in keys), strict=True)]
-    title = f"The next state after each context of order {report.order}, oldest state first"
+    title = (
+        f"The next state after each context of order {report.order}, oldest state first (radius: the row's ℓ1 error)"
+    )
     tables = [Table(("context", *found.states, *keys[2:]), rows, title)]
     if scores := document["bic"]:
         tables.append(Table(list(scores[0]), [list(score.values()) for score in scores], "The order of least BIC wins"))

@@ -1,0 +1,78 @@
+"""Counting observations, and the commands for the user's own data."""
+
+import subprocess
+import sys
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.harness import LAZYCHAIN, Figure, Race, command, peer_script
+from estimators import as_chain
+from estimators.observed import read_observations
+
+LENGTH = 10**8
+SIZE = 10
+
+
+def benchmarks(folder: Path) -> Iterator[Race | Figure]:
+    run, peer = partial(command, folder=folder), partial(peer_script, "observed_numpy", folder=folder)
+    np.save(folder / "chain.npy", as_chain(f"dirichlet:d={SIZE}").matrix)
+    for name, length in {"1e8.npy": LENGTH, "1e7.npy": 1e7, "1e7.csv": 1e7, "1e5.csv": 1e5, "1e3.csv": 1e3}.items():
+        run("simulate", "chain.npy", "--length", length, "--output", name)
+    run("simulate", "birth-death:d=100,up=0.1,down=0.1", "--length", LENGTH, "--output", "sticky.npy")
+
+    for name, size, kind in (("1e8.npy", SIZE, "dense"), ("sticky.npy", 100, "sticky")):
+        path, work = folder / name, f"count 1e8 observations from .npy, {kind}, d = {size}"
+        ours = partial(_count, path)
+        yield Race(work, ours, partial(_count_by_bincount, path, size), "numpy.bincount", 2)
+        yield Race(work, ours, partial(_count_by_deeptime, path), "deeptime count_matrix", 10, peer_share=0.2)
+    yield Figure("estimate: peak memory at 1e8 observations over that at 1e7", partial(_growth, folder), 1.1, True)
+
+    for name in ("1e3.csv", "1e7.csv", "1e8.npy"):
+        work = f"estimate, whole command, {name}"
+        yield Race(work, partial(run, "estimate", name), partial(peer, "estimate", name), "pandas and NumPy", 2)
+    for name in ("1e3.csv", "1e5.csv"):
+        ours, theirs = (
+            partial(run, "test", name, "--reference", "chain.npy"),
+            partial(peer, "test", name, "chain.npy", 999),
+        )
+        yield Race(f"test, whole command, {name}", ours, theirs, "pandas, NumPy and QuantEcon", 2)
+    for length, name in (("1e3", "out.csv"), ("1e7", "out.csv"), ("1e8", "out.npy")):
+        ours = partial(run, "simulate", "chain.npy", "--length", length, "--output", name, "--overwrite")
+        theirs = partial(peer, "simulate", "chain.npy", length, name)
+        yield Race(f"simulate, whole command, {length} states to {name[3:]}", ours, theirs, "QuantEcon and pandas", 2)
+
+
+def _count(path: Path) -> np.ndarray:
+    return read_observations(path).counts
+
+
+def _count_by_bincount(path: Path, size: int) -> np.ndarray:
+    """The peers map the file, so that they pay for no copy."""
+    states = np.load(path, mmap_mode="r")
+    keys = np.multiply(states[:-1], size, dtype=np.intp)
+    keys += states[1:]
+    return np.bincount(keys, minlength=size**2).reshape(size, size)
+
+
+def _count_by_deeptime(path: Path) -> np.ndarray:
+    from deeptime.markov.tools.estimation import count_matrix
+
+    return count_matrix(np.asarray(np.load(path, mmap_mode="r")[: LENGTH // 5]), 1, sparse_return=False)
+
+
+def _growth(folder: Path) -> tuple[float, str]:
+    short, long = (_peak_megabytes(folder / name) for name in ("1e7.npy", "1e8.npy"))
+    return long / short, f"{long:.0f} MB against {short:.0f} MB"
+
+
+def _peak_megabytes(path: Path) -> float:
+    """Through a small launcher, since a child's recorded peak starts from its parent's size."""
+    launcher = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    peak = subprocess.check_output([sys.executable, "-c", launcher, LAZYCHAIN, "estimate", path])
+    return int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
