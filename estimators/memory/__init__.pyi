@@ -12,6 +12,7 @@ from .families import FAMILIES as FAMILIES
 from .load import as_source as as_source
 from .load import load_sources as load_sources
 from .order import score_orders as score_orders
+from .recording import Recording as Recording
 from .report import MemoryReport as MemoryReport
 from .report import estimate_memory as estimate_memory
 from .restriction import restricted_chain as restricted_chain

@@ -61,12 +61,12 @@ class Assessment:
     def provable(self, delta: float) -> Verdict:
         """The provable transition bound. It covers if it holds for every context; its radius is a mean by visits."""
         radii = self.setting.provable_radius(self._visits, delta)
-        return Verdict(self._by_visits(radii), (self._row_errors <= radii + _SLACK).all(axis=-1), radii.min(-1) >= 2)
+        return Verdict(self._by_visits(radii), self._within(radii), radii.min(-1) >= 2)
 
     def heuristic_transition(self, delta: float) -> Verdict:
         """The heuristic bound on good contexts, and its largest radius. It sets its own level, whatever ``delta``."""
         radii = np.where(self._good, self.setting.heuristic_radius(self._visits), 2.0)
-        return Verdict(self._worst_good(radii), (self._row_errors <= radii + _SLACK).all(axis=-1), radii.min(-1) >= 2)
+        return Verdict(self._worst_good(radii), self._within(radii), radii.min(-1) >= 2)
 
     def heuristic_stationary(self, delta: float) -> Verdict:
         """The heuristic bound on the stationary law given the good set."""
@@ -94,6 +94,9 @@ class Assessment:
     def _row_errors(self) -> FloatArray:
         gaps = np.abs(self._estimates - self.truth.transitions)
         return np.where(self._visits > 0, sum(np.moveaxis(gaps, -1, 0)), 0.0)
+
+    def _within(self, radii: FloatArray) -> BoolArray:
+        return np.asarray((self._row_errors <= radii + _SLACK).all(axis=-1))
 
     def _by_visits(self, values: FloatArray) -> FloatArray:
         return (values * self._visits).sum(axis=-1) / self.setting.length

@@ -6,21 +6,17 @@ coded as numbers in base |A|, so dropping the oldest symbols is a remainder. Onl
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from estimators.arrays import FloatArray, IntArray
 from estimators.compiled import inlined, kernel
 from estimators.errors import InputError
+from estimators.memory.recording import Runs, as_recording
 
-Runs = np.ndarray | Iterable[ArrayLike]
-"""One sequence of symbols 0, 1, ..., or several. A negative symbol is a gap, which no word spans."""
-
-_PIECE = 2**18
 _LARGEST_TABLE = 2**27
 
 
@@ -81,16 +77,16 @@ class ContextCounts:
 def count_contexts(runs: Runs, symbols: int, depth: int) -> ContextCounts:
     """Count the words of ``depth + 1`` symbols. The first ``depth`` symbols of a run serve only as its past."""
     check_depth(symbols, depth)
-    arrays = as_runs(runs)
-    length, possible = sum(map(len, arrays)), symbols ** (depth + 1)
+    recording = as_recording(runs)
+    length, possible = recording.length, symbols ** (depth + 1)
     counter = np.int32 if length < 2**31 else np.int64
     if possible <= min(_LARGEST_TABLE, max(2**12, length // 2)):
         table = np.zeros(possible, counter)
-        for piece, starts, ends in _pieces(arrays, symbols, depth):
+        for piece, starts, ends in recording.pieces(symbols, depth):
             _scan(piece, starts, ends, symbols, depth, table, None)
         words = np.flatnonzero(table)
         return ContextCounts(symbols, depth, words, table[words])
-    words = word_codes(arrays, symbols, depth)
+    words = word_codes(recording, symbols, depth)
     words.sort()
     counts = np.empty(len(words), counter)
     distinct = _merge_repeats(words, counts)
@@ -99,17 +95,20 @@ def count_contexts(runs: Runs, symbols: int, depth: int) -> ContextCounts:
 
 def word_codes(runs: Runs, symbols: int, depth: int) -> np.ndarray:
     """The code of every word, in the order of the data."""
-    arrays = as_runs(runs)
-    codes = np.empty(sum(map(len, arrays)), np.int32 if symbols ** (depth + 1) < 2**31 else np.int64)
+    recording = as_recording(runs)
+    codes = np.empty(recording.length, np.int32 if symbols ** (depth + 1) < 2**31 else np.int64)
     filled = 0
-    for piece, starts, ends in _pieces(arrays, symbols, depth):
+    for piece, starts, ends in recording.pieces(symbols, depth):
+        if filled + (ends - starts - depth).sum() > len(codes):
+            raise InputError(f"there are more than the {len(codes):,} symbols announced. Did a file change?")
         filled += _scan(piece, starts, ends, symbols, depth, None, codes[filled:])
     return codes[:filled]
 
 
 def count_words(runs: Runs, symbols: int, depth: int) -> int:
     """How many symbols have ``depth`` others before them."""
-    return sum(int((ends - starts - depth).sum()) for _, starts, ends in _pieces(as_runs(runs), symbols, depth))
+    parts = as_recording(runs).pieces(symbols, depth)
+    return sum(int((ends - starts - depth).sum()) for _, starts, ends in parts)
 
 
 def context_labels(codes: IntArray, labels: Sequence[str], depth: int) -> list[str]:
@@ -119,6 +118,7 @@ def context_labels(codes: IntArray, labels: Sequence[str], depth: int) -> list[s
     return list(map(between.join, np.array(list(labels), object)[digits].tolist()))
 
 
+@cache
 def deepest(symbols: int) -> int:
     """The largest depth whose words have 64-bit codes."""
     return max(depth for depth in range(62) if max(symbols, 2) ** (depth + 1) < 2**63)
@@ -131,46 +131,6 @@ def check_depth(symbols: int, depth: int) -> None:
         raise InputError(f"with {symbols:,} symbols the order must lie between 0 and {deepest(symbols)}, not {depth}.")
 
 
-def as_runs(runs: Runs) -> list[np.ndarray]:
-    """A list of checked runs, none of them empty."""
-    items = [runs] if isinstance(runs, np.ndarray) and runs.ndim == 1 else list(runs)
-    arrays = [np.asarray(run) for run in ([items] if items and np.ndim(items[0]) == 0 else items)]
-    for run in arrays:
-        if run.ndim != 1 or (run.size and run.dtype.kind not in "biu"):
-            raise InputError(f"a run is one sequence of whole numbers, not {run.dtype} shaped {run.shape}.")
-    return [run for run in arrays if run.size]
-
-
-def _pieces(runs: list[np.ndarray], symbols: int, depth: int) -> Iterator[tuple[np.ndarray, IntArray, IntArray]]:
-    """Stretches that fit the cache, each with the starts and ends of its gapless parts. Each word is in one part."""
-    for run in _joined(runs):
-        for offset in range(0, len(run) - depth, _PIECE):
-            piece = run[offset : offset + _PIECE + depth]
-            if piece.max() >= symbols:
-                raise InputError(f"symbol {piece.max()} is outside an alphabet of {symbols}, coded from 0.")
-            gaps = np.flatnonzero(piece < 0) if piece.min() < 0 else np.empty(0, np.int64)
-            starts, ends = np.append(0, gaps + 1), np.append(gaps, len(piece))
-            long = ends - starts > depth
-            yield piece.astype(np.uint8 if symbols <= 256 else np.uint32), starts[long], ends[long]
-
-
-def _joined(runs: list[np.ndarray]) -> Iterator[np.ndarray]:
-    """The same runs in the same order, with short ones joined across gaps."""
-    gap, length = np.full(1, -1), 0
-    waiting: list[np.ndarray] = []
-    for run in runs:
-        if waiting and length + len(run) > _PIECE:
-            yield np.concatenate(waiting, dtype=np.int64, casting="unsafe")
-            waiting, length = [], 0
-        if len(run) > _PIECE // 16 and not waiting:
-            yield run
-        else:
-            waiting += [run, gap]
-            length += len(run) + 1
-    if waiting:
-        yield np.concatenate(waiting, dtype=np.int64, casting="unsafe")
-
-
 def _first_of_each(ascending: np.ndarray) -> IntArray:
     first = np.ones(len(ascending), bool)
     np.not_equal(ascending[1:], ascending[:-1], out=first[1:])
@@ -178,8 +138,8 @@ def _first_of_each(ascending: np.ndarray) -> IntArray:
 
 
 @inlined
-def _context_at(piece: np.ndarray, start: int, symbols: int, depth: int) -> int:
-    context = 0
+def _context_at(piece: np.ndarray, start: int, symbols: int, depth: int) -> np.int64:
+    context = np.int64(0)
     for at in range(start, start + depth):
         context = context * symbols + np.int64(piece[at])
     return context
@@ -189,12 +149,12 @@ def _context_at(piece: np.ndarray, start: int, symbols: int, depth: int) -> int:
 def _take(
     part: np.ndarray,
     at: int,
-    context: int,
+    context: np.int64,
     shape: tuple[int, int, int],
     table: np.ndarray | None,
     codes: np.ndarray | None,
     filled: int,
-) -> int:
+) -> np.int64:
     """Record the word that begins at ``at``, and return the next context."""
     symbols, depth, contexts = shape
     word = context * symbols + np.int64(part[np.uint64(at + depth)])
@@ -240,10 +200,10 @@ def _scan(
 @kernel
 def _merge_repeats(words: np.ndarray, counts: np.ndarray) -> int:
     """Move the distinct values of sorted ``words`` to the front, count each, and say how many there are."""
-    last, previous, repeats = -1, -1, 0
+    last, previous, repeats = np.int64(-1), np.int64(-1), np.int64(0)
     for at in range(len(words)):
         word = np.int64(words[at])
         new = np.int64(word != previous)
         last, previous, repeats = last + new, word, (repeats & (new - 1)) + 1
         words[np.uint64(last)], counts[np.uint64(last)] = word, repeats
-    return last + 1
+    return int(last) + 1

@@ -1,6 +1,7 @@
 """Sources from whatever names or holds them: a spec, a file, or an object in memory."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -46,7 +47,7 @@ def _read_tree(path: Path, reading: Reading) -> Source:
     from estimators.chains.laws import laws_of, read_grid
 
     rows, table = read_grid(path, reading)
-    header = None if rows[0][0].replace(" ", "").isdigit() else rows.pop(0)[1:]
+    header: Any = None if rows[0][0].replace(" ", "").isdigit() else rows.pop(0)[1:]
     if not rows or len(rows[0]) < 3:
         raise InputError(f"{path.name} needs a row for each context: the context, then each symbol's probability.")
     contexts = [row[0].removeprefix("'") for row in rows]
@@ -54,9 +55,15 @@ def _read_tree(path: Path, reading: Reading) -> Source:
         if count > 1:
             raise InputError(f'{path.name}: context "{context}" has {count} rows. Were leading zeros dropped?')
     laws, notes = laws_of([row[1:] for row in rows], table, reading, laws=contexts, outcomes=header)
-    if header is not None and "".join(contexts).replace(" ", "").isdigit() and not all(map(str.isdigit, header)):
-        header = None  # Such as p0 and p1.
-    if header is not None and len({label.casefold() for label in header}) == len(header):
-        header, contexts = [label.casefold() for label in header], [context.casefold() for context in contexts]
+    if header is not None and "".join(contexts).replace(" ", "").isdigit():
+        header = [re.sub(r"\D", "", label) for label in header]  # Such as p0 and P(1).
+        header = header if all(header) else None
+    if header is not None:
+        if len({label.casefold() for label in header}) == len(header):
+            header, contexts = [label.casefold() for label in header], [context.casefold() for context in contexts]
+        elif len(set(header)) < len(header):
+            raise InputError(f"{path.name}: two columns name the same symbol.")
+        header, order = zip(*sorted(zip(header, range(len(header)), strict=True)), strict=True)
+        laws = laws[:, order]
     source = Source.from_tree(dict(zip(contexts, laws.tolist(), strict=True)), alphabet=header, name=path.name)
     return replace(source, notes=tuple(notes))

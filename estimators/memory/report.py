@@ -11,9 +11,10 @@ import numpy as np
 from estimators.arrays import BoolArray, FloatArray
 from estimators.errors import InputError
 from estimators.memory.bounds import Setting, least_overlap
-from estimators.memory.contexts import ContextCounts, Runs, as_runs, context_labels, count_contexts
+from estimators.memory.contexts import ContextCounts, context_labels, count_contexts
 from estimators.memory.decay import Decay
-from estimators.memory.order import OrderScore, score_orders
+from estimators.memory.order import OrderScore, prefers_longer, score_orders
+from estimators.memory.recording import Runs, as_recording
 from estimators.memory.restriction import seen_aperiodic
 from estimators.numbers import parse_whole
 
@@ -88,28 +89,31 @@ def estimate_memory(
     if not 0 < delta < 1:
         raise InputError(f"delta must lie strictly between 0 and 1, not {delta:g}.")
     assumed = Decay.parse(decay) if isinstance(decay, str) else decay or Decay()
-    arrays = as_runs(runs)
-    scores = score_orders(arrays, symbols) if str(order).strip().lower() == "auto" else []
+    recording = as_recording(runs)
+    scores = score_orders(recording, symbols) if str(order).strip().lower() == "auto" else []
     depth = min(scores, key=lambda score: score.bic).order if scores else _parse_order(order)
-    counts = count_contexts(arrays, symbols, depth)
+    counts = count_contexts(recording, symbols, depth)
     if counts.total == 0:
         raise InputError(f"order {depth} needs a run of at least {depth + 1} symbols, and there is none.")
     setting = Setting(counts.total, symbols, depth, assumed)
-    radius, good = setting.provable_radius(counts.visits, delta), counts.visits >= setting.good_threshold
+    share = delta / max(1, len(scores))  # The bounds must hold at whichever order the data choose.
+    radius, good = setting.provable_radius(counts.visits, share), counts.visits >= setting.good_threshold
     notes = [
         f"The radii assume that the source has order {depth} or less."
         if decay is None
         else f"The radii allow {2 * assumed.tail(depth):.3g} for memory beyond order {depth}, from the decay given."
     ]
+    if decay is None and not scores and prefers_longer(recording, symbols, depth):
+        notes.append(f"The data do not bear that out: BIC prefers order {depth + 1}. Try order auto, or give a decay.")
     overlap = stationary_radius = np.nan
     positions = np.flatnonzero(good)
     if len(positions) == 0:
         notes.append(f"No context has the {setting.good_threshold:,.0f} visits that would make it good.")
     else:
         overlap = float(least_overlap(counts.transitions(positions), radius[positions], good[positions]))
-        unbroken = len(arrays[0]) == counts.total + depth and len(arrays) == 1
-        if unbroken and seen_aperiodic(arrays[0], symbols, depth, counts.contexts[positions]):
-            stationary_radius = float(setting.stationary_radius(counts.visits, np.array(overlap), delta))
+        unbroken = recording.length == counts.total + depth
+        if unbroken and seen_aperiodic(recording, symbols, depth, counts.contexts[positions]):
+            stationary_radius = float(setting.stationary_radius(counts.visits, np.array(overlap), share))
     notes.append(
         f"Heuristically, each good context's share of the visits to good ones is within {stationary_radius:.3g} "
         "of its stationary share."

@@ -7,8 +7,9 @@ from estimators.arrays import BoolArray, IntArray
 from estimators.chains.chain import Chain
 from estimators.errors import InputError
 from estimators.memory.contexts import word_codes
+from estimators.memory.recording import Recording
 
-_FIRST_LOOK = 2**16
+_LOOKS = (2**14, 2**22)
 
 
 def restricted_chain(chain: Chain, keep: BoolArray) -> Chain:
@@ -36,10 +37,10 @@ def restricted_path(run: np.ndarray, symbols: int, depth: int, good: IntArray) -
     return contexts[np.isin(contexts, good)].astype(np.int64)
 
 
-def seen_aperiodic(run: np.ndarray, symbols: int, depth: int, good: IntArray) -> bool:
-    """Whether the run proves ``Z`` aperiodic, by return times that have no common factor."""
-    for length in sorted({min(_FIRST_LOOK, len(run)), len(run)}):
-        path = restricted_path(run[:length], symbols, depth, good)
+def seen_aperiodic(run: Recording, symbols: int, depth: int, good: IntArray) -> bool:
+    """Whether the start of the run proves ``Z`` aperiodic, by return times that have no common factor."""
+    for length in _LOOKS:
+        path = restricted_path(run.head(length), symbols, depth, good)
         times = np.argsort(path, kind="stable")
         if np.gcd.reduce(np.diff(times)[np.diff(path[times]) == 0]) == 1:
             return True

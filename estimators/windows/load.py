@@ -140,6 +140,8 @@ def _from_lines(lines: list[list[str]], table: Table, reading: Reading) -> Named
         )
         states = tuple(map(as_label, lines.pop(at)))
         del titles[at]
+        if "" in states:
+            raise InputError(f"{name}: state {states.index('') + 1} has no label.")
     if len(lines) != 2 or not lines[0]:
         raise InputError(f"{name} must hold two laws, as two columns or two rows, and perhaps the states' labels.")
     laws, notes = laws_of(lines, table, reading, laws=titles if headed else ["law 1", "law 2"], outcomes=states)

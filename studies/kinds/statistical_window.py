@@ -72,26 +72,36 @@ def conclude(results: xr.Dataset) -> dict[str, xr.DataArray]:
             "theorem_6": (windows.theorem_6_samples(*theorem), "Samples that suffice by Theorem 6"),
             "theorem_7": (windows.theorem_7_samples(*theorem), "Samples that leave an error of 1/2 - δ by Theorem 7"),
             "window": (np.exp(results.log_window), "Samples that the fastest mode needs over those of the slowest"),
-            "statistical_time": (time, "Last time up to which the measured risk is within δ"),
+            "statistical_time": (time, "Last time up to which the measured risk is under δ"),
             "statistical_time_low": (low, "Lower confidence limit of the statistical time"),
             "statistical_time_high": (high, "Upper confidence limit of the statistical time"),
         }
     summaries = {name: values.drop_attrs().assign_attrs(long_name=text) for name, (values, text) in derived.items()}
-    for name in ("sample_complexity", "sample_complexity_low", "sample_complexity_high"):
-        summaries[name] = results[name].where(exponent != -np.inf, np.inf).assign_attrs(results[name].attrs)
-    return summaries
+    return summaries | _settled_complexity(results)
+
+
+def _settled_complexity(results: xr.Dataset) -> dict[str, xr.DataArray]:
+    """What a grid alone leaves open: no number of samples passes an impossible test, and none is below 1."""
+    possible = results.log_exponent != -np.inf
+    single = (results.sample_complexity_verdict == "below grid") & (results.samples[0].item() == 1)
+    changes = {"": (1.0, np.inf), "_low": (0.0, np.inf), "_verdict": ("one sample", "impossible")}
+    settled = {"sample_complexity_high": results.sample_complexity_high.where(possible, np.inf)}
+    for suffix, (if_single, if_impossible) in changes.items():
+        name = f"sample_complexity{suffix}"
+        settled[name] = results[name].where(~single, if_single).where(possible, if_impossible)
+    return {name: values.assign_attrs(results[name].attrs) for name, values in settled.items()}
 
 
 def _statistical_time(results: xr.Dataset) -> tuple[Any, Any, Any]:
-    """The last time before the risk first exceeds δ, unknown unless the grid brackets it, and its limits."""
+    """The last time before the risk first reaches δ, unknown unless the grid brackets it, and its limits."""
 
     def last_within(risk: xr.DataArray) -> xr.DataArray:
-        return results.time.where((~(risk <= results.delta)).cumsum("time") == 0).max("time")
+        return results.time.where((~(risk < results.delta)).cumsum("time") == 0).max("time")
 
     order = [name for name in (*results.risk.dims, "delta") if name != "time"]
     finished = results.risk.notnull().all("time")
-    time = last_within(results.risk).where((results.risk > results.delta).any("time"))
-    high = (results.time - 1.0).where(results.risk_low > results.delta, np.inf).min("time")
+    time = last_within(results.risk).where((results.risk >= results.delta).any("time"))
+    high = (results.time - 1.0).where(results.risk_low >= results.delta, np.inf).min("time")
     time, low, high = (
         values.where(finished).transpose(*order) for values in (time, last_within(results.risk_high), high)
     )

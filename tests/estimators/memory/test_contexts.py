@@ -33,6 +33,19 @@ def test_counts_match_slicing_across_runs_and_gaps(runs, depth):
     assert counts.rows().sum(axis=1).tolist() == counts.visits.tolist()
 
 
+@given(st.lists(st.lists(st.integers(-1, 2), max_size=12), max_size=12), st.sampled_from([0, 1, 3, 9]))
+def test_a_recording_counts_the_same_however_it_is_cut_into_chunks(chunks, depth):
+    whole = [symbol for chunk in chunks for symbol in chunk]
+    recording = memory.Recording(lambda: (np.array(chunk, np.int16) for chunk in chunks), len(whole))
+    assert as_counter(memory.count_contexts(recording, 3, depth)) == by_slicing([whole], depth)
+    assert recording.head(7).tolist() == whole[:7]
+
+
+def test_long_and_short_runs_stay_apart():
+    runs = [np.ones(size, np.uint8) for size in (3, 5000, 5000, 2, 4, 6000)]
+    assert memory.count_contexts(runs, 2, 2).total == sum(len(run) - 2 for run in runs)
+
+
 @pytest.mark.parametrize(("symbols", "depth"), [(2, 3), (2, 24), (2, 61), (1000, 2)])
 def test_no_word_is_lost_where_a_long_run_is_cut_into_pieces(symbols, depth):
     run = np.random.default_rng(0).integers(symbols, size=600_000)

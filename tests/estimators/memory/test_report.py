@@ -57,6 +57,12 @@ def test_binary_depth_24_lists_only_the_most_visited_contexts():
     assert "most visited" in document["notes"][-1]
 
 
+def test_an_order_that_the_data_contradict_is_noted():
+    run = simulate("random-order:k=3,concentration=2", 50_000)
+    noted = [any("BIC prefers" in note for note in memory.estimate_memory(run, 2, k).notes) for k in (2, 3)]
+    assert noted == [True, False]
+
+
 def test_one_repeated_symbol_has_order_zero():
     assert memory.estimate_memory(np.zeros(50, int), 1).order == 0
 

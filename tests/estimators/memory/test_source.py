@@ -74,6 +74,8 @@ def test_the_restricted_path_strikes_out_the_other_contexts():
         "context,0,1\n1,0.7,0.3\n10,0.2,0.8\n00,0.9,0.1\n",
         "1,0.7,0.3\n10,0.2,0.8\n00,0.9,0.1\n",
         "My tree\n\npast;P0;P1\n1;0,7;0,3\n10;0,2;0,8\n00;0,9;0,1\n",
+        "0,1,Context,note\n0.7,0.3,1,a guess\n0.2,0.8,10,\n0.9,0.1,00,\n",
+        "context,P(1),P(0)\n1,0.3,0.7\n10,0.8,0.2\n00,0.1,0.9\n",
         "context,H,T,Total\nt,70,30,100\nTH,20,80,100\nHH,90,10,100\n",
     ],
 )

@@ -22,6 +22,7 @@ def read(tmp_path, text, chain=WEATHER):
         ",rain,cloud,sun\nmu,0,0.4,0.6\nnu,0,0.75,0.25\n",
         "sun,cloud,rain\n0.6,0.4,0\n0.25,0.75,0\n",
         "Two forecasts\n\nState;A;B\nCLOUD;0,4;0,75\nSun;0,6;0,25\nTotal;1;1\n",
+        "state,a,b,remarks\n,share,share,\nsun,0.6,0.25,checked\ncloud,0.4,0.75,\n",
         "a,b,state\n60%,25%,sun\n40%,75%,cloud\n",
         "state,a,b\nsun,3/5,1/4\ncloud,2/5,3/4\nrain,,\n",
     ],
