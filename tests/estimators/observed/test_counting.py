@@ -54,8 +54,7 @@ def test_the_order_statistic_sums_scipys_over_the_middle_states():
 
 def test_the_order_check_keeps_its_level_where_the_chi_squared_law_does_not():
     (piece,) = simulate_pieces(as_chain("dirichlet:d=8,concentration=9"), 900, runs=100, seed=0, start=0)
-    with mock.patch("estimators.observed.order_check._SIMULATED_CELLS", 2**14):
-        checks = [check_order(read_observations(path)) for path in piece.states]
+    checks = [check_order(read_observations(path)) for path in piece.states]
     assert sum(check.p_value <= 0.05 for check in checks) <= 10
     assert 35 <= sum(check.p_value <= 0.5 for check in checks) <= 65
     assert sum(check.chi2_p_value <= 0.05 for check in checks) >= 25
