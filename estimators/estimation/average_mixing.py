@@ -87,7 +87,7 @@ def _sparse_tables(
 def from_pairs(sample: Sample, tuning: Tuning, *, overlapping: bool = False) -> AverageMixing:
     beta = pair_beta(sample, range(1, tuning.max_lag + 1), overlapping=overlapping)
     within = beta <= tuning.limit
-    censored = ~within.any(axis=1)
+    censored = within.sum(axis=1) == 0
     lag = np.where(censored, tuning.max_lag, within.argmax(axis=1) + 1)
     pairs = sample.length - lag if overlapping else (sample.length - 1) // lag
     return _result(sample, tuning, np.where(censored, np.nan, lag), beta, censored, pairs)

@@ -30,8 +30,10 @@ def count_operator(counts: IntArray) -> FloatArray:
 
 
 def second_singular_value(counts: IntArray) -> FloatArray:
+    """σ₂(L̂), or 1 where a state was never left: a path that misses part of the chain would fake mixing."""
     operator = count_operator(counts)
-    return np.sqrt(np.clip(np.linalg.eigvalsh(operator.mT @ operator)[..., -2], 0, 1))
+    values = np.sqrt(np.clip(np.linalg.eigvalsh(operator.mT @ operator)[..., -2], 0, 1))
+    return np.where(counts.any(axis=-1).all(axis=-1), values, 1.0)
 
 
 def symmetrised_gap(operator: FloatArray) -> FloatArray:

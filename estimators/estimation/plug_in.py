@@ -14,7 +14,7 @@ def smoothed_matrix(counts: IntArray) -> FloatArray:
 
 def fits_irreducibly(counts: IntArray) -> np.ndarray:
     """For counts shaped ``(replicates, d, d)``, whether the transitions seen lead from every state to every other."""
-    linked = counts.all(axis=(-1, -2))
+    linked = np.asarray(counts.all(axis=(-1, -2)))
     unsure = np.flatnonzero(~linked & counts.any(axis=-1).all(axis=-1))
     if len(unsure):
         linked[unsure] = batched.is_irreducible(empirical_matrix(counts[unsure]))

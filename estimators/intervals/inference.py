@@ -22,7 +22,7 @@ from estimators.intervals.rows import matrix_radius, row_radii, wilson_entries
 from estimators.numbers import check_alpha
 from estimators.samplers.streams import Stream
 
-_FEW_VISITS = 30
+_FEW_EXITS = 30
 _IRREVERSIBLE = 0.01
 
 
@@ -144,7 +144,7 @@ def _entry_intervals(sample: Sample, method: str, delta: float) -> tuple[FloatAr
 
 
 def _notes(sample: Sample, method: str, unbounded: list[str], linked: bool) -> list[str]:
-    notes, fewest, limit = [], int(sample.visits.min()), METHODS[method].max_states
+    notes, fewest, limit = [], int((sample.visits[0] - sample.counts[0].diagonal()).min()), METHODS[method].max_states
     if not linked:
         notes.append(
             "The transitions seen do not lead from every state to every other, so the data do not determine "
@@ -152,8 +152,10 @@ def _notes(sample: Sample, method: str, unbounded: list[str], linked: bool) -> l
         )
     elif sample.size == 1:
         notes.append("Only one state was seen, so there are no intervals.")
-    elif fewest < _FEW_VISITS:
-        notes.append(f"The rarest state was left only {fewest} time{'s' * (fewest > 1)}, which widens the intervals.")
+    elif fewest < _FEW_EXITS:
+        notes.append(
+            f"One state was left for another only {fewest} time{'s' * (fewest > 1)}, which widens the intervals."
+        )
     if method != "none" and sample.size > limit:
         notes.append(f"The {method} intervals are limited to {limit:,} states, so none is given.")
     elif method != "none" and unbounded and sample.size > 1:

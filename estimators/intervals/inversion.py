@@ -6,7 +6,7 @@ from estimators.arrays import FloatArray
 from estimators.exact.distances import Deviations, row_distances
 
 
-def time_bounds(ladder: Deviations, radii: FloatArray, limit: float, *, average: bool) -> tuple[FloatArray, ...]:
+def time_bounds(ladder: Deviations, radii: FloatArray, limit: float, *, average: bool) -> tuple[FloatArray, FloatArray]:
     """Bounds on the first time at which d, or β if ``average``, is within the limit.
 
     ``radii[:, k]`` bounds the error of the fitted curve at times above ``2^(k-1)`` up to ``2^k``, and is NaN
@@ -26,7 +26,7 @@ def time_bounds(ladder: Deviations, radii: FloatArray, limit: float, *, average:
             early = distance + sign * radii[open_, np.frexp(time - 1)[1]] > limit
             current[open_[early]], before[open_[early]], late[open_[~early]] = trial[early], time[early], time[~early]
         ends.append(before + 1 if sign < 0 else late)
-    return tuple(ends)
+    return ends[0], ends[1]
 
 
 def pseudo_gap_bounds(powers: FloatArray, low: FloatArray, high: FloatArray) -> tuple[float, float]:

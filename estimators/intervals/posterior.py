@@ -23,6 +23,7 @@ from estimators.intervals.inversion import pseudo_gap_bounds, time_bounds
 from estimators.intervals.request import TIMES, Bounds, Request
 
 MAX_DRAWS = 10**6
+_DISCOUNT = 4
 _CHUNK_ENTRIES = 2**15
 _LEAST_WEIGHT = 1e-30  # Keeps draws positive, and their products clear of underflow.
 
@@ -67,7 +68,10 @@ def simultaneous_radii(errors: FloatArray, delta: float) -> FloatArray:
 
 
 def _draw(counts: IntArray, draws: int, generator: np.random.Generator) -> Iterator[FloatArray]:
-    shapes, size = counts + 1 / len(counts), max(4, _CHUNK_ENTRIES // counts.size)
+    """A row's counts are discounted by ``n / (n + 4)`` if its state was left n times: a few exits also misjudge
+    their own noise, as a few observations do in Student's t."""
+    exits = (counts.sum(axis=1) - counts.diagonal())[:, None]
+    shapes, size = (counts + 1 / len(counts)) * (exits / (exits + _DISCOUNT)), max(4, _CHUNK_ENTRIES // counts.size)
     for first in range(0, draws, size):
         weights = generator.standard_gamma(shapes, (min(size, draws - first), *shapes.shape))
         yield empirical_matrix(weights + _LEAST_WEIGHT)
@@ -124,7 +128,7 @@ class _Ball:
             centre = self.ladder.at(level)
             wanted = [name for name, levels in self.levels.items() if level in levels]
             if "absolute_gap" in wanted or "pseudo_spectral_gap" in wanted:
-                change = balanced(powers, laws) - balanced(centre, law)
+                change = balanced(powers + laws[:, None], laws) - balanced(centre + law, law)
             for name in wanted:
                 if name == "mixing_time":
                     error = np.einsum("nij->ni", np.abs(powers - centre)).max(axis=-1) / 2

@@ -82,7 +82,7 @@ def _calibrations(block: Block) -> dict[Any, Any]:
     reference, simulations = lazy_chain(block), block["simulations"]
     simulated = [name for name in block["test"] if identity.TESTS[name].simulated]
     groups = range(block.replicates[0] // _GROUP, block.replicates[-1] // _GROUP + 1)
-    found: dict[Any, list[Any]] = {
+    found: dict[tuple[str, int, int], list[Any]] = {
         (name, length, group): []
         for name in block["test"]
         for length in range(len(block["length"]))

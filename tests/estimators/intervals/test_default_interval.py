@@ -1,0 +1,127 @@
+import json
+
+import numpy as np
+import pytest
+from scipy.stats import binom, binomtest
+
+from estimators import InputError, as_chain, exact, sample_counts
+from estimators.estimation import Sample
+from estimators.intervals import Request, confidence_intervals, infer
+from estimators.intervals.inference import reversibility_p_value
+from estimators.intervals.posterior import schatten_norm
+
+A = np.array([[0.7, 0.3, 0], [0.15, 0.7, 0.15], [0, 0.3, 0.7]])
+B = 0.5 * np.eye(10) + 0.05
+
+
+@pytest.mark.parametrize(
+    ("chain", "length", "informative"),
+    [
+        pytest.param(B, 10**4, True, id="symmetric"),
+        pytest.param("cycle:d=6", 2000, True, id="periodic"),
+        pytest.param("two-state:p=0.005,q=0.005", 10**4, True, id="sticky"),
+        pytest.param("random-sparse:d=8,degree=3", 10**4, True, id="sparse"),
+        pytest.param("two-state:p=0.005,q=0.005", 300, False, id="barely moving"),
+        pytest.param("two-state:p=0.002,q=0.5", 2000, False, id="barely visited"),
+        pytest.param(A, 10**12, True, id="very long"),
+    ],
+)
+def test_the_default_interval_reaches_its_level(chain, length, informative):
+    chain, replicates = as_chain(chain), 120
+    truths = {
+        "pi_min": exact.stationary_law(chain).min(),
+        "pseudo_spectral_gap": exact.pseudo_spectral_gap(chain).value,
+        "mixing_time": exact.mixing_time(chain),
+        "average_mixing_time": exact.average_mixing_time(chain),
+    } | ({"absolute_gap": exact.absolute_gap(chain)} if exact.is_reversible(chain) else {})
+    counts = sample_counts(chain, length, replicates=replicates, seed=7)
+    sample = Sample(length, counts.sum(axis=-1), lambda: counts)
+    found = confidence_intervals(sample, "posterior", Request(tuple(truths), draws=99))
+    for name, truth in truths.items():
+        covered = (found[name].low <= truth * (1 + 1e-12)) & (truth * (1 - 1e-12) <= found[name].high)
+        assert covered.sum() >= binom.ppf(0.005, replicates, 0.95), name
+    if informative:
+        assert np.median(found["pi_min"].low) > truths["pi_min"] / 3
+        assert np.median(found["pseudo_spectral_gap"].high - found["pseudo_spectral_gap"].low) < 0.2
+
+
+@pytest.mark.parametrize(("matrix", "pi_min", "gap"), [(A, 0.021, 0.025), (B, 0.015, 0.052)])
+def test_half_widths_are_those_of_the_norm_ball(matrix, pi_min, gap):
+    found = infer(np.round(1e4 * exact.stationary_law(matrix)[:, None] * matrix)).quantities
+    assert found["pi_min"].estimate - found["pi_min"].low == pytest.approx(pi_min, rel=0.1)
+    assert (found["absolute_gap"].high - found["absolute_gap"].low) / 2 == pytest.approx(gap, rel=0.1)
+    assert found["relaxation_time"].high == 1 / found["absolute_gap"].low
+
+
+def test_intervals_widen_as_a_state_gets_rarer_and_decline_once_it_is_never_left():
+    results = [infer([[5000, 5000, n], [5000, 5000, 0], [n, 0, n]]) for n in (1000, 30, 2, 0)]
+    ratios = [own.quantities["pi_min"].high / own.quantities["pi_min"].low for own in results[:3]]
+    assert ratios[0] < 1.3 < ratios[1] < 5 < ratios[2]
+    assert "only 2 times" in results[2].notes[0]
+    declined = results[3]
+    assert declined.fit == "smoothed"
+    assert all(interval.vacuous for interval in declined.quantities.values())
+    assert np.isnan(declined.matrix[2]).all()
+    assert (declined.matrix_high[2] - declined.matrix_low[2] == 1).all()
+
+
+def test_a_periodic_chain_gets_no_mixing_time_but_its_lazy_version_does():
+    counts = sample_counts("cycle:d=8", 10**6, replicates=1, seed=0)[0]
+    assert infer(counts).quantities["mixing_time"].estimate == np.inf
+    lazy = infer(counts, alpha=0.5).quantities["mixing_time"]
+    assert lazy.low <= exact.mixing_time(as_chain("cycle:d=8").lazy(0.5)) <= lazy.high <= lazy.low + 1
+
+
+def test_the_absolute_gap_gets_no_interval_where_reversibility_is_rejected():
+    found = infer(sample_counts("biased-cycle:d=5", 10**4, replicates=1, seed=0)[0])
+    assert found.quantities["absolute_gap"].vacuous
+    assert "reversible" in found.notes[0]
+    assert not found.quantities["pseudo_spectral_gap"].vacuous
+
+
+def test_the_reversibility_test_keeps_its_level_when_runs_all_start_in_one_state():
+    runs = sample_counts("complete:d=4", 6, replicates=200 * 300, seed=1).reshape(300, 200, 4, 4).sum(axis=1)
+    assert binomtest(sum(reversibility_p_value(counts) < 0.1 for counts in runs), 300, 0.1).pvalue > 0.01
+
+
+def test_the_schatten_norm_is_a_little_above_the_spectral_norm():
+    matrices = np.random.default_rng(0).normal(size=(20, 30, 30)) * np.logspace(-30, 3, 20)[:, None, None]
+    ratios = schatten_norm(matrices) / np.linalg.norm(matrices, 2, axis=(1, 2))
+    assert 1 <= ratios.min() <= ratios.max() < 1.1
+
+
+def test_entries_get_wilsons_two_sided_intervals(data):
+    cases = json.loads((data / "hard-cases.json").read_text())
+    expected = next(case for case in cases if case["name"] == "interval_level_and_zero_counts")["expected"]
+    found = infer(expected["counts"])
+    assert np.stack([found.matrix_low, found.matrix_high], -1) == pytest.approx(np.array(expected["wilson"], float))
+
+
+def test_a_slow_chain_with_rare_states_gets_useful_intervals(data):
+    path = np.unique(np.load(data / "sequences" / "double_well_dtraj.npy"), return_inverse=True)[1]
+    found = infer(Sample.of_path(path).counts[0]).quantities
+    assert found["absolute_gap"].estimate == pytest.approx(0.0033225, rel=1e-4)
+    assert found["pseudo_spectral_gap"].estimate == pytest.approx(0.0066094, rel=1e-4)
+    assert found["mixing_time"].estimate == 231
+    truth = 1 - (1 - 3.49162e-4) ** 10
+    assert truth / 2 < found["absolute_gap"].low < truth < found["absolute_gap"].high < 1.5 * truth
+    assert 100 < found["mixing_time"].low < 223 < found["mixing_time"].high < 1000
+
+
+@pytest.mark.parametrize(
+    ("counts", "settings", "cause"),
+    [
+        ([[1, 2, 3]], {}, "square"),
+        ([[0.5, 0.5], [0.5, 0.5]], {}, "whole numbers"),
+        ([[np.nan, 1], [1, 1]], {}, "whole numbers"),
+        ([[0, 0], [0, 0]], {}, "no transition"),
+        ([[1, 1], [1, 1]], {"delta": 1}, "delta"),
+        ([[1, 1], [1, 1]], {"delta": 1e-9}, "anytime"),
+        ([[1, 1], [1, 1]], {"draws": 5}, "draws"),
+        ([[1, 1], [1, 1]], {"method": "bayes"}, "interval method"),
+        ([[1, 1], [1, 1]], {"quantities": ["gap"]}, "quantity"),
+    ],
+)
+def test_bad_input_names_its_cause(counts, settings, cause):
+    with pytest.raises(InputError, match=cause):
+        infer(counts, **settings)

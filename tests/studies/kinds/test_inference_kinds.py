@@ -1,0 +1,151 @@
+import numpy as np
+import pytest
+import xarray as xr
+
+from estimators import Chain, InputError
+from studies import define, load_study
+from studies.protocol import DONE
+from studies.registry import find_kind
+from studies.summaries.summary import summarise
+
+A = [[0.7, 0.3, 0], [0.15, 0.7, 0.15], [0, 0.3, 0.7]]
+ESTIMATING = ["pi-min", "pseudo-gap", "spectral-gap", "mixing-time", "average-mixing"]
+KINDS = [*ESTIMATING, "identity-test", "cover-time"]
+
+
+@pytest.fixture
+def summary(evaluate):
+    def summarised(kind, **settings):
+        study = define(kind, **settings)
+        cells = evaluate(study).assign(status=(study.kind.dims, np.full(study.shape, DONE)))
+        return summarise(study, lambda name, box: cells[name].isel(box, missing_dims="ignore").values).squeeze()
+
+    return summarised
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_cell_is_the_same_alone_as_in_a_block(evaluate, kind):
+    settings = {axis.name: axis.choices for axis in find_kind(kind).axes if axis.choices}
+    settings |= {"draws": 19} if kind in ESTIMATING else {}
+    settings |= {
+        "identity-test": {"simulations": 99, "epsilon": [0.1, 0.5], "alternative": ["every-row", "complete:d=4"]},
+        "cover-time": {"visits": [1, 30, 10**6]},
+    }.get(kind, {})
+    chain = ["birth-death:d=4,up=0.3,down=0.4", *["countdown"] * (kind == "average-mixing")]
+    study = define(kind, chain=chain, length=[1, 60, 40_000], replicates=3, **settings)
+    xr.testing.assert_identical(evaluate(study), evaluate(study, cell_by_cell=True))
+
+
+def test_null_samples_do_not_depend_on_how_replicates_are_cut():
+    study = define("identity-test", chain=A, length=100, replicates=300, simulations=99)
+    whole, part = (
+        study.block(chain=0, alternative=0, alpha=0, replicate=own).compute()["p_value"]
+        for own in (range(300), range(250, 270))
+    )
+    assert (whole[..., 250:270] == part).all()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_ships_an_example(kind):
+    assert load_study(kind).kind.name == kind
+
+
+@pytest.mark.parametrize("kind", ESTIMATING)
+def test_counts_reach_a_trillion_steps_with_risk_complexity_and_theory(summary, kind):
+    results = summary(kind, chain="cycle:d=5", alpha=0.5, epsilon=0.01, length=[10, 10**12], replicates=80)
+    assert results.risk[0] > 0.3
+    assert results.risk[1] == 0
+    assert 10 < results.sample_complexity <= 10**12
+    assert 100 < results.sample_complexity_theory < np.inf
+    assert (results.coverage_rate == 1).all()
+    assert results.vacuous_rate.values.tolist() == [1, 0]
+    assert results.width_mean[1] < 1e-3
+
+
+def test_pi_min_of_a_periodic_chain_follows_lemma_4_2(summary):
+    results = summary("pi-min", chain="m1", alpha=0.5, length="1e2:1e4:5", replicates=400)
+    assert results.sample_complexity_theory == pytest.approx(np.log(80) / (0.25 * 0.01 * 0.25 * 0.75))
+    assert 300 < results.sample_complexity < results.sample_complexity_theory
+
+
+def test_two_chains_with_gaps_0_and_1_have_the_same_lazy_gap(summary):
+    results = summary("pseudo-gap", chain=["m1", "m2"], alpha=[0, 0.5], length=1e9, replicates=4)
+    assert results.lazy_pseudo_gap.values == pytest.approx(np.array([[0, 0.75], [1, 0.75]]))
+    assert results.estimate_mean.values == pytest.approx(results.lazy_pseudo_gap.values, abs=1e-3)
+
+
+def test_competing_estimators_see_the_same_trajectories_even_when_counts_are_leapt(evaluate):
+    study = define("pseudo-gap", chain=A, estimator="plug-in,skipped", sampler="leap", length=20_000, replicates=30)
+    assert np.corrcoef(evaluate(study).estimate.squeeze())[0, 1] > 0.999
+
+
+def test_the_relaxation_error_is_that_of_the_reciprocal(evaluate):
+    cells = evaluate(define("spectral-gap", chain=A, error="relaxation", length=500, replicates=5)).squeeze()
+    assert cells.loss.values == pytest.approx(np.abs(0.3 / cells.estimate.values - 1))
+    assert cells.lazy_relaxation_time == pytest.approx(10 / 3)
+
+
+def test_the_average_mixing_time_stays_1_while_the_mixing_time_grows(summary):
+    chains = ["two-state:p=1e-3,q=1e-2", "two-state:p=1e-4,q=1e-3", "countdown"]
+    results = summary("average-mixing", chain=chains, length=10**6, replicates=5)
+    assert results.lazy_mixing_time.values.tolist() == [117, 1173, np.inf]
+    assert (results.lazy_average_mixing_time == 1).all()
+    assert (results.estimate_mean == 1).all()
+
+
+def test_the_average_mixing_loss_is_the_change_of_threshold_that_makes_the_estimate_right(evaluate):
+    cells = evaluate(define("average-mixing", chain=A, length=20, replicates=200)).squeeze()
+    for time, loss in {1: 0.325 / 0.25 - 1, 2: 0, 3: 1 - 0.1825 / 0.25, 4: 1 - 0.1097 / 0.25}.items():
+        assert np.unique(cells.loss[cells.estimate == time]) == pytest.approx([loss], abs=1e-3)
+
+
+def test_a_censored_estimate_is_unknown_and_misses(summary):
+    results = summary("average-mixing", chain="two-state:p=0.01,q=0.01", estimator="skipped", length=1e5, replicates=4)
+    assert (results.censored_rate, results.estimate_undefined, results.risk) == (1, 4, 1)
+
+
+def test_identity_risk_is_the_larger_error_rate_and_falls_below_delta(summary):
+    results = summary("identity-test", chain="cycle:d=4", epsilon=0.2, length=[100, 10**4, 10**12], replicates=8192)
+    assert results.false_rejection_rate.values == pytest.approx(0.025, abs=0.006)
+    assert results.false_acceptance_rate[0] > 0.8
+    assert (results.false_acceptance_rate[1:] == 0).all()
+    assert (results.risk == np.maximum(results.false_rejection_rate, results.false_acceptance_rate)).all()
+    assert 100 < results.sample_complexity <= 10**4
+
+
+def test_a_given_alternative_is_matched_by_its_labels(evaluate):
+    reference = Chain.from_matrix([[0.9, 0.1], [0.5, 0.5]], states="ab", name="reference")
+    other = Chain.from_matrix([[0.5, 0.5], [0.2, 0.8]], states="ba", name="other")
+    cells = evaluate(define("identity-test", chain=reference, alternative=other, length=10, replicates=1))
+    assert cells.distance.item() == pytest.approx(0.2)
+
+
+def test_cover_risk_is_the_chance_of_not_yet_being_covered(summary):
+    results = summary("cover-time", chain=[[0.5, 0.5], [0.5, 0.5]], visits=1, length=[1, 2, 4, 8], replicates=4000)
+    assert results.risk.values == pytest.approx([1, 1 / 2, 1 / 8, 1 / 128], abs=0.025)
+    assert results.cover_time_mean == pytest.approx(3, abs=0.08)
+    assert results.cover_time_mean_theory == pytest.approx(4)
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "cause"),
+    [
+        ("spectral-gap", {"chain": "biased-cycle:d=5"}, "not reversible"),
+        ("pseudo-gap", {"estimator": "skipped", "length": 1e12}, "any length: plug-in"),
+        ("pseudo-gap", {"chain": "cycle:d=3001"}, "at most 2,048"),
+        ("pseudo-gap", {"max_lag": 0}, "max_lag"),
+        ("pi-min", {"interval": "posterior", "draws": 5}, "draws"),
+        ("pi-min", {"chain": [[1, 0], [0.5, 0.5]]}, "reducible"),
+        ("average-mixing", {"chain": "countdown", "start": "top"}, "whole number"),
+        ("average-mixing", {"chain": "countdown", "length": 1e12}, "step by step"),
+        ("identity-test", {"alternative": "cycle:d=4"}, "4 states"),
+        ("identity-test", {"alternative": A}, "itself"),
+        ("identity-test", {"delta": 1e-4}, "simulations"),
+        ("cover-time", {"visits": 0}, "at least 1"),
+        ("cover-time", {"chain": "two-state:p=1e-12,q=0.5", "visits": 1}, "too rare"),
+        ("cover-time", {"chain": "two-state:p=1e-12,q=1e-12"}, "too slow"),
+    ],
+)
+def test_a_study_that_cannot_run_is_refused_with_its_cause(kind, settings, cause):
+    with pytest.raises(InputError, match=cause):
+        define(kind, **({"chain": A} | settings))
