@@ -43,7 +43,8 @@ class Gaps(Stack):
             gaps[simple] = gap(self.modes(simple))
         if len(others := np.flatnonzero(positive & ~self.reversible)):
             gaps[others] = values = gap(self.modes(others))
-            agreed = np.abs(gap(self.modes(others, perturbed=True)) - values) <= RESOLUTION * values
+            again = values if self.modes(others).sound else gap(self.modes(others, perturbed=True))
+            agreed = np.abs(again - values) <= RESOLUTION * values
             for index in others[~agreed]:
                 from estimators.exact.lumping import lumped
 
@@ -69,6 +70,9 @@ class Gaps(Stack):
         high = value.copy()
         if len(others := np.flatnonzero(ergodic & ~self.reversible)):
             value[others], k[others], high[others] = pseudo_gaps(
-                pick(self.matrices, others), self.log_law[others], lambda slow: self.modes(others[slow]).slowest_rate
+                pick(self.matrices, others),
+                self.log_law[others],
+                self.multiplicative_gap[others],
+                lambda slow: self.modes(others[slow]).rates[:, 0],
             )
         return PseudoGap(value, np.where(np.isnan(value), 0, k), high)

@@ -45,7 +45,7 @@ def lanczos(
         current, previous, beta = current / np.linalg.norm(current), current, 0.0
         while True:
             following = operator(current) - beta * previous
-            alpha = following @ current
+            alpha = float(following @ current)
             following -= alpha * current
             following -= null * (null @ following)
             beta = float(np.linalg.norm(following))

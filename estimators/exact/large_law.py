@@ -121,6 +121,6 @@ def _iterated_laws(moves: csr_array) -> Iterator[Law | None]:
         pairs = groups[jumps.row] * count + groups[jumps.col]
         for flow in flows:
             flow /= np.bincount(groups, flow)[groups]
-            between = np.bincount(pairs, flow[jumps.row] * jumps.data, count**2).reshape(1, count, count)
+            between = np.bincount(pairs, flow[jumps.row] * jumps.data, count**2)
             with np.errstate(all="ignore"):
-                flow *= stationary_weights(between)[0, groups]
+                flow *= stationary_weights(between.astype(float).reshape(1, count, count))[0, groups]

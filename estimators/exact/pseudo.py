@@ -67,15 +67,18 @@ def _ceiling(rate: Any, k: Any) -> Any:
 
 
 def pseudo_gaps(
-    matrices: FloatArray, log_law: FloatArray, slowest_rates: Callable[[IntArray], FloatArray]
+    matrices: FloatArray, log_law: FloatArray, first: FloatArray, slowest_rates: Callable[[IntArray], FloatArray]
 ) -> tuple[FloatArray, FloatArray, FloatArray]:
-    """The values, their k and their upper bounds, for ergodic chains. ``slowest_rates`` gives ``-ln|λ₂|``."""
-    best, where = terms(matrices, log_law), np.ones(len(matrices))
+    """The values, their k and their upper bounds, for ergodic chains whose terms at k = 1 are ``first``.
+
+    ``slowest_rates`` gives ``-ln|λ₂|`` for some of them.
+    """
+    best, where = first.copy(), np.ones(len(matrices))
     rates = np.full(len(matrices), np.inf)
     pending, powers = np.arange(len(matrices)), matrices
-    scanned = 63 if matrices.shape[-1] <= 32 else 3
+    scanned = 63 if matrices.shape[-1] <= 32 else 3 if matrices.shape[-1] <= 128 else 1
     for k in range(2, scanned + 2):
-        if k == 3 and len(slow := pending[best[pending] < 1 / 7]):
+        if k == min(3, scanned + 1) and len(slow := pending[best[pending] < 1 / 7]):
             rates[slow] = np.nan_to_num(slowest_rates(slow), posinf=np.inf)
         left = np.flatnonzero(_ceiling(rates[pending], k) > best[pending] * (1 + _SETTLED))
         pending = pending[left]
@@ -107,6 +110,8 @@ class Search:
     def run(self, scanned: int) -> tuple[float, float, float]:
         """The value, its k, and a bound on every term."""
         k = 2 ** scanned.bit_length()
+        while self.size > 128 and 0 < k * self.rate < slow_rate(self.size):  # Tiny terms are the dear ones.
+            k *= 2
         while _ceiling(self.rate, k) > self.best * (1 + _SETTLED):
             if k > 2**MAX_SQUARINGS:
                 return math.nan, 0, math.nan

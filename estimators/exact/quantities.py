@@ -33,6 +33,21 @@ def dense(chain: Chain) -> Gaps:
     return Gaps(chain.matrix[None], structure(chain).components)
 
 
+def dense_array(source: Any) -> Gaps | None:
+    """A large, full and plainly valid array as a stack of one, which saves listing its edges as a ``Chain`` does."""
+    if type(source) is not np.ndarray or source.dtype != float or source.ndim != 2 or len(source) != len(source.T):
+        return None
+    if not 128 < len(source) <= MAX_POWER_STATES or not np.abs(source.sum(axis=1) - 1).max() < 1e-13:
+        return None
+    least = source.min()
+    return _from_bytes(source.tobytes()) if least > 0 or (least == 0 and np.mean(source > 0) > 1 / 16) else None
+
+
+@lru_cache(maxsize=1)
+def _from_bytes(content: bytes) -> Gaps:
+    return Gaps(np.frombuffer(content).reshape(1, size := math.isqrt(len(content) // 8), size))
+
+
 def limited(chain: Chain, what: str) -> Gaps:
     """:func:`dense`, for a computation that has no sparse form."""
     if chain.size > MAX_POWER_STATES:
@@ -49,12 +64,14 @@ def _sparse(chain: Chain) -> Any:
 
 def quantity(chain: Any, name: str) -> Any:
     """An attribute that both the dense and the sparse solver have, from the one that suits the chain."""
-    chain = chain_of(chain)
-    if chain.size > ALWAYS_DENSE and (chain.edges < chain.size**2 / 16 or chain.size > MAX_DENSE_STATES):
-        value = getattr(_sparse(chain), name)
-        if chain.size > MAX_POWER_STATES or not np.isnan(getattr(value, "value", value)).any():
-            return value
-    value = getattr(dense(chain), name)
+    if (stack := dense_array(chain)) is None:
+        chain = chain_of(chain)
+        if chain.size > ALWAYS_DENSE and (chain.edges < chain.size**2 / 16 or chain.size > MAX_DENSE_STATES):
+            value = getattr(_sparse(chain), name)
+            if chain.size > MAX_POWER_STATES or not np.isnan(getattr(value, "value", value)).any():
+                return value
+        stack = dense(chain)
+    value = getattr(stack, name)
     return PseudoGap(value.value[0], value.k[0], value.high[0]) if isinstance(value, PseudoGap) else value[0]
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,7 @@ RESOLUTION = 1e-6
 Solver = Callable[[FloatArray, IntArray], np.ndarray]
 """From powers of some matrices of a stack, and their indices, to all eigenvalues but the leading 1."""
 
-_SMALL_STEP = 2.0**-36
+_STRIDE = 12
 
 
 def slow_rate(size: int) -> float:
@@ -69,19 +70,19 @@ def rates_of(values: np.ndarray) -> FloatArray:
         )
 
 
-def refined(matrices: FloatArray, rates: FloatArray, solve: Solver, *, skip: int = 0, count: int = 1) -> FloatArray:
-    """Correct the first ``count`` of the ascending ``rates`` where they are slow. The first ``skip`` are 0."""
-    rates, slow = rates[:, :count].copy(), slow_rate(matrices.shape[-1])
-    rates[:, :skip] = 0
-    doubtful = (rates < slow) & (np.arange(rates.shape[1]) >= skip)
-    pending, level, stride = np.arange(len(rates)), 0, 12
+def refined(matrices: FloatArray, rates: FloatArray, solve: Solver, zeros: Any = 0) -> FloatArray:
+    """Correct the slow ones among the ascending ``rates``. In each row, the first ``zeros`` are known to be 0."""
+    slow, known = slow_rate(matrices.shape[-1]), np.arange(rates.shape[1]) < np.reshape(zeros, (-1, 1))
+    rates = np.where(known, 0, rates)
+    doubtful = (rates < slow) & ~known
+    pending, level = np.arange(len(rates)), 0
     while len(left := np.flatnonzero(doubtful[pending].any(-1))):
-        pending, level = pending[left], level + stride
+        pending, level = pending[left], level + _STRIDE
         if level > MAX_SQUARINGS:
             rates[doubtful] = np.nan
             break
-        matrices = squared(pick(matrices, left), stride)
-        faster = rates_of(solve(matrices, pending))[:, :count]
+        matrices = squared(pick(matrices, left), _STRIDE)
+        faster = rates_of(solve(matrices, pending))[:, : rates.shape[1]]
         rates[pending] = np.where(doubtful[pending], faster * 2.0**-level, rates[pending])
         doubtful[pending] &= faster < slow
     return rates
@@ -95,35 +96,62 @@ class Modes:
         self.reversible = bool(stack.reversible[indices[0]])
         self.log_law = None if self.reversible else stack.log_balance[indices]
         self.membership = None if stack.irreducible[indices].all() else stack.membership[indices]
+        self.lasting = stack.lasting_modes[indices] - 1
         self.values = self._solve(self.matrices, np.arange(len(indices)))
 
     def _solve(self, matrices: FloatArray, indices: IntArray) -> np.ndarray:
-        if self.log_law is None:
+        if self.reversible:
             return reversible_values(matrices)
-        if self.membership is not None:  # Moves between classes change no eigenvalue, but spoil their condition.
-            matrices = matrices * (self.membership[indices, :, None] == self.membership[indices, None, :])
-        # In this form the eigenvalues of a chain with drift are far better conditioned.
-        return general_values(rescaled(matrices, self.log_law[indices]), perturbed=self.perturbed)
+        return general_values(self._conditioned(matrices, indices), perturbed=self.perturbed)
 
-    def rates(self, *, skip: int = 0, count: int = 1) -> FloatArray:
-        """The slowest rates. The first ``skip`` are known to be 0."""
-        return refined(self.matrices, rates_of(self.values), self._solve, skip=skip, count=count)
+    def _conditioned(self, matrices: FloatArray, indices: IntArray) -> FloatArray:
+        """The same eigenvalues, without the drift and the moves between classes that make them ill-conditioned."""
+        assert self.log_law is not None
+        if self.membership is not None:
+            matrices = matrices * (self.membership[indices, :, None] == self.membership[indices, None, :])
+        return rescaled(matrices, self.log_law[indices])
 
     @cached_property
-    def slowest_rate(self) -> FloatArray:
-        return self.rates()[:, 0]
+    def sound(self) -> bool:
+        """Whether the eigenvalues are known to be well-conditioned, so that no perturbed copy need be solved.
+
+        For one large matrix it is quicker to see whether even single precision finds them.
+        """
+        if self.reversible or len(self.matrices) > 1 or self.matrices.shape[-1] <= 256:
+            return self.reversible
+        from scipy.linalg import eigvals
+
+        matrix = self._conditioned(self.matrices, np.zeros(1, np.int64))[0]
+        rough = eigvals(np.where(matrix > 1e-12, matrix, 0).astype(np.float32).T, overwrite_a=True, check_finite=False)
+        return bool(nearest_distances(self.values[0], rough).max() < 1e-5)
+
+    @cached_property
+    def rates(self) -> FloatArray:
+        return refined(self.matrices, rates_of(self.values), self._solve, self.lasting)
 
     def absolute_gap(self) -> FloatArray:
-        return -np.expm1(-self.slowest_rate)
+        return -np.expm1(-self.rates[:, 0])
 
     def spectral_gap(self) -> FloatArray:
-        gaps = 1 - self.values.real.max(-1)
-        slow = np.flatnonzero(gaps < slow_rate(self.matrices.shape[-1]))
+        limit, gaps = slow_rate(self.matrices.shape[-1]), 1 - self.values.real.max(-1)
+        slow = np.flatnonzero(gaps < limit)
+        if not len(slow):
+            return gaps
+        values = self.values[slow]
+        turning = (np.abs(values) > 1 - 2 * limit) & (np.abs(values - np.abs(values)) > 1e-12)
+        gaps[slow], slow = self.absolute_gap()[slow], slow[turning.any(-1)]
         if len(slow):
             # The absolute gap of (1 - h)I + hP is h times the spectral gap: exactly for real
             # eigenvalues, and otherwise within a relative h.
-            step = 0.5 if self.reversible else _SMALL_STEP
-            lazy = step * pick(self.matrices, slow) + (1 - step) * np.eye(self.matrices.shape[-1])
+            halvings = 1 if self.reversible else 36
+            step = 2.0**-halvings
+            lazy = squared(step * pick(self.matrices, slow) + (1 - step) * np.eye(self.matrices.shape[-1]), halvings)
             rates = refined(lazy, np.zeros((len(slow), 1)), lambda powers, own: self._solve(powers, slow[own]))
-            gaps[slow] = -np.expm1(-rates[:, 0]) / step
+            gaps[slow] = -np.expm1(-rates[:, 0] * step) / step
         return gaps
+
+
+def nearest_distances(values: np.ndarray, others: np.ndarray) -> FloatArray:
+    """From each complex value to the nearest of the others."""
+    parts = np.array_split(values, 1 + len(values) // 64)
+    return np.concatenate([np.abs(part[:, None] - others).min(axis=1) for part in parts])

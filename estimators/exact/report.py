@@ -38,7 +38,7 @@ def analyze(
     """
     chain, threshold = chain_of(chain), float(check_threshold(threshold))
     # What may be refused goes first.
-    asked = {"hitting_times_to_targets": exact.hitting_times(chain, targets)} if len(targets) else {}
+    asked: dict[str, Any] = {"hitting_times_to_targets": exact.hitting_times(chain, targets)} if len(targets) else {}
     if matrices or times is not None:
         limited(chain, "matrices" if matrices else "distances to stationarity")
     steps = None if times is None else check_times(times)

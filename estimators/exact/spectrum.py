@@ -10,10 +10,11 @@ import numpy as np
 from estimators.arrays import FloatArray
 from estimators.chains.chain import Chain
 from estimators.errors import InputError
-from estimators.exact.classes import chain_of, require_irreducible, structure
+from estimators.exact.classes import chain_of, require_irreducible
+from estimators.exact.gaps import Gaps
 from estimators.exact.powers import rescaled
-from estimators.exact.quantities import absolute_gap, limited
-from estimators.exact.rates import RESOLUTION, Modes, rates_of, symmetric_form
+from estimators.exact.quantities import absolute_gap, dense_array, limited
+from estimators.exact.rates import RESOLUTION, nearest_distances, rates_of, symmetric_form
 
 _ONLY = np.zeros(1, np.int64)
 
@@ -29,20 +30,20 @@ class Decomposition:
     """Left eigenvectors, in rows."""
 
 
-def _modes(chain: Chain, *, perturbed: bool = False) -> Modes:
-    return limited(chain, "the whole spectrum").modes(_ONLY, perturbed=perturbed)
+def _stack(source: Any) -> Gaps:
+    return dense_array(source) or limited(chain_of(source), "the whole spectrum")
 
 
 def _by_modulus(values: np.ndarray) -> np.ndarray:
     return np.lexsort((-values.imag, -values.real, -np.abs(values).round(12)))
 
 
-def _without_repeats(chain: Chain) -> tuple[Chain, FloatArray] | None:
+def _without_repeats(stack: Gaps) -> tuple[Chain, FloatArray] | None:
     """A smaller chain, and the eigenvalues that it lacks."""
     from estimators.exact.lumping import lumped
 
-    smaller, removed = lumped(chain.sparse)
-    lost = chain.size - smaller.shape[0]
+    smaller, removed = lumped(stack.matrices[0])
+    lost = stack.size - smaller.shape[0]
     return (Chain.from_matrix(smaller), np.full(lost, removed)) if lost else None
 
 
@@ -52,14 +53,12 @@ def eigenvalues(chain: Any, *, verify: bool = True) -> np.ndarray:
     With ``verify``, those of a chain that is not reversible are found twice, and any that a perturbation
     the size of rounding moves by more than 1e-6 is NaN.
     """
-    chain = chain_of(chain)
-    modes = _modes(chain)
-    values = np.concatenate([[1], modes.values[0]])
+    stack = _stack(chain)
+    values = np.concatenate([[1], stack.modes(_ONLY).values[0]])
     values = values[_by_modulus(values)]
-    if verify and not modes.reversible:
-        others = np.concatenate([[1], _modes(chain, perturbed=True).values[0]])
-        moved = np.array([np.abs(others - value).min() for value in values]) > RESOLUTION
-        if moved.any() and (parts := _without_repeats(chain)):
+    if verify and not stack.modes(_ONLY).sound:
+        moved = nearest_distances(values, np.r_[1, stack.modes(_ONLY, perturbed=True).values[0]]) > RESOLUTION
+        if moved.any() and (parts := _without_repeats(stack)):
             values = np.concatenate([eigenvalues(parts[0]), parts[1]]).astype(complex)
             return values[_by_modulus(values)]
         values[moved] = np.nan
@@ -71,24 +70,21 @@ def second_eigenvalue_modulus(chain: Any) -> float:
 
 
 def implied_timescales(chain: Any, count: int | None = None, *, verify: bool = True) -> FloatArray:
-    """``-1 / ln|λ|`` for the ``count`` slowest modes after the stationary one, with a small relative error.
+    """``-1 / ln|λ|`` for the ``count`` slowest modes but the stationary one, with a small relative error.
 
     A mode that never decays gives ``inf``. For ``verify``, see :func:`eigenvalues`.
     """
-    chain = chain_of(chain)
     if count is not None and count < 1:
         raise InputError(f"count must be at least 1, not {count}.")
-    wanted = {"skip": sum(structure(chain).periods) - 1, "count": count or chain.size}
-    modes = _modes(chain)
-    rates = modes.rates(**wanted)[0]
+    stack = _stack(chain)
+    rates = stack.modes(_ONLY).rates[0]
     with np.errstate(divide="ignore", invalid="ignore"):
-        if verify and not modes.reversible:
-            again = _modes(chain, perturbed=True).rates(**wanted)[0]
-            moved = ~np.isclose(again, rates, rtol=RESOLUTION, atol=0)
-            if moved.any() and (parts := _without_repeats(chain)):
-                return -np.sort(-np.concatenate([implied_timescales(parts[0]), 1 / rates_of(parts[1])]))[: len(rates)]
-            rates[moved] = np.nan
-        return 1 / rates
+        if verify and not stack.modes(_ONLY).sound:
+            moved = ~np.isclose(stack.modes(_ONLY, perturbed=True).rates[0], rates, rtol=RESOLUTION, atol=0)
+            if moved.any() and (parts := _without_repeats(stack)):
+                return -np.sort(-np.concatenate([implied_timescales(parts[0]), 1 / rates_of(parts[1])]))[:count]
+            rates = np.where(moved, np.nan, rates)
+        return 1 / rates[:count]
 
 
 def perron_frobenius(chain: Any) -> Decomposition:

@@ -74,6 +74,12 @@ class Stack:
         return periods
 
     @cached_property
+    def lasting_modes(self) -> IntArray:
+        """How many eigenvalues have modulus 1."""
+        classes = self.classes
+        return np.bincount(classes.firsts // self.size, classes.periods * classes.closed, len(self)).astype(np.int64)
+
+    @cached_property
     def converges(self) -> BoolArray:
         """Whether every row of ``P^t`` tends to the same law."""
         return self.unique & (self.period == 1)
@@ -114,10 +120,18 @@ class Stack:
         result = (support == support.mT).all((-1, -2))
         whole = np.flatnonzero(result & self.irreducible)
         if len(whole):
-            balanced = rescaled(pick(self.matrices, whole), self.log_law[whole])
-            result[whole] = (balanced <= balanced.mT * (1 + BALANCE_TOLERANCE) + 1e-300).all((-1, -2))
+            matrices = pick(self.matrices, whole)
+            # Where the first state leads to all others, balance with it fixes the law, and nothing is solved.
+            with np.errstate(divide="ignore", invalid="ignore"):
+                log_law = np.log(matrices[:, 0]) - np.log(matrices[:, :, 0])
+            log_law[:, 0] = 0
+            if len(apart := np.flatnonzero(np.isnan(log_law).any(-1))):
+                log_law[apart] = self.log_law[whole[apart]]
+            with np.errstate(over="ignore"):
+                balanced = rescaled(matrices, log_law)
+                result[whole] = (balanced <= balanced.mT * (1 + BALANCE_TOLERANCE) + 1e-300).all((-1, -2))
         for index in np.flatnonzero(result & ~self.irreducible):
-            result[index] = all(own.reversible[0] for _, own in self._parts(index))
+            result[index] = all(own.reversible[0] for _, own in self._parts(int(index)))
         return result
 
     @property
@@ -130,7 +144,7 @@ class Stack:
         """ln π within each class, as if moves that leave a class were refused."""
         result = np.where(self.irreducible[:, None], self.log_law, 0)
         for index in np.flatnonzero(~self.irreducible):
-            for states, own in self._parts(index):
+            for states, own in self._parts(int(index)):
                 result[index, states] = own.log_law[0]
         return result
 

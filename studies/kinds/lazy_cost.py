@@ -45,7 +45,7 @@ def conclude(results: xr.Dataset) -> dict[str, xr.DataArray]:
     ratio = results.ratio
     tested = ratio.count("chain")
     places = ratio.fillna(-1).argmax("chain")
-    labels = np.where(tested > 0, results.chain.values[places.values], "").astype(object)  # type: ignore[union-attr]
+    labels = np.where(tested > 0, results.chain.values[places.values], "").astype(object)
     summaries = {
         "worst_ratio": (ratio.fillna(-1).max("chain").where(tested > 0), "Largest ratio; above 1, the claim fails"),
         "worst_chain": (tested.copy(data=labels), "The chain with the largest ratio"),

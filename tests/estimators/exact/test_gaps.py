@@ -140,3 +140,15 @@ def test_the_three_by_three_example_has_its_known_eigenvalues():
 def test_a_threshold_outside_the_unit_interval_is_refused(threshold):
     with pytest.raises(InputError, match="threshold"):
         exact.mixing_time(A, threshold)
+
+
+@pytest.mark.parametrize("link", [1, 1e-9])
+def test_a_large_full_array_has_the_gaps_of_its_two_halves(link):
+    """Each half leaves at one rate, so the slow eigenvalue is that of a chain on two states."""
+    inside = as_chain("dirichlet:d=150").matrix
+    matrix = np.kron([[1 - link / 50, link / 50], [link / 25, 1 - link / 25]], inside)
+    gap = 3 * link / 50
+    assert (exact.spectral_gap(matrix), exact.absolute_gap(matrix)) == pytest.approx((gap, gap), rel=1e-8, abs=0)
+    assert exact.pseudo_spectral_gap(matrix).value == pytest.approx(gap * (2 - gap), rel=1e-8, abs=0)
+    assert np.isfinite(exact.eigenvalues(matrix)).all()
+    np.testing.assert_array_equal(exact.stationary_law(matrix), exact.stationary_law(as_chain(matrix)))
