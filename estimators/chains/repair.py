@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from estimators.arrays import BoolArray, FloatArray, IntArray
-from estimators.chains.chain import ROW_SUM_TOLERANCE, Chain, _entries, check_size
+from estimators.chains.chain import ROW_SUM_TOLERANCE, Chain, check_size, entries
 from estimators.chains.reading import Reading
 from estimators.errors import InputError, unknown_name
 from estimators.files.cells import quoted
@@ -36,7 +36,7 @@ def repaired(weights: Weights, name: str, reading: Reading) -> Chain:
         raise unknown_name("zero_rows", reading.zero_rows, ("refuse", "absorbing", "uniform"))
     if getattr(getattr(weights.matrix, "dtype", None), "kind", "") in tuple("cmMV"):
         raise InputError(f"{name} must hold real numbers, not {weights.matrix.dtype}.")
-    size, rows, columns, values = _entries(weights.matrix, name)
+    size, rows, columns, values = entries(weights.matrix, name)
     if weights.states is not None and len(weights.states) != size:
         raise InputError(f"{name} has {size} states but {len(weights.states)} labels.")
     states: Any = weights.states or range(size)

@@ -19,7 +19,7 @@ from estimators.observed.options import DataReading
 MAX_STATES = 2**12
 Codes = NDArray[np.uint16]
 
-_MISSING = re.compile(r"-1|n/a|nan|null|(?-i:NA|NaT)|<na>|#n/a|#(div/0|value|ref|num|null)!|#name\?", re.IGNORECASE)
+_MISSING = re.compile(r"n/a|nan|null|(?-i:NA|NaT)|<na>|#n/a|#(div/0|value|ref|num|null)!|#name\?", re.IGNORECASE)
 _PERHAPS_MISSING = re.compile(r"none|na|missing|unknown|\?|\.|-+|-?9{3,}|-99?|-?inf(inity)?", re.IGNORECASE)
 
 
@@ -28,7 +28,8 @@ class Alphabet:
 
     def __init__(self, reading: DataReading) -> None:
         self.declared = None if reading.states is None else parse_labels(reading.states)
-        self.markers = None if reading.missing is None else {"", *parse_labels(reading.missing)}
+        self.markers = None if reading.missing is None else set(parse_labels(reading.missing))
+        """The user's marks. They add to the usual ones, except that -1 is then missing only if it is among them."""
         self._case, self._spellings = reading.case, {label.casefold(): label for label in self.declared or ()}
         self.codes: dict[str, int] = {}
         self.missing: Counter[str] = Counter()
@@ -39,9 +40,10 @@ class Alphabet:
             raise InputError(f"states must be between 1 and {MAX_STATES:,} distinct labels.")
 
     def is_missing(self, label: str) -> bool:
-        if self.markers is not None:
-            return label in self.markers
-        return not label or (label not in self._declared and _MISSING.fullmatch(label) is not None)
+        if not label or label in (self.markers or ()):
+            return True
+        usual = _MISSING.fullmatch(label) is not None or (label == "-1" and self.markers is None)
+        return usual and label not in self._declared
 
     def encode(self, coded: Coded, name: str) -> Codes:
         if len(coded.values) > 4 * MAX_STATES:
@@ -55,7 +57,8 @@ class Alphabet:
 
     def encode_array(self, values: np.ndarray, name: str) -> Codes:
         """The codes of a flat array. Small whole numbers, the usual case, need no search."""
-        if values.dtype.kind in "iuf" and values.dtype != np.float16 and values.dtype.isnative and self.markers is None:
+        plain = values.dtype.kind in "iuf" and values.dtype != np.float16 and values.dtype.isnative
+        if plain and not any(map(str.isdecimal, self.markers or ())):
             codes = np.empty(len(values), np.uint16)
             view = np.ascontiguousarray(values).view()
             view.flags.writeable = False  # One compiled form serves files and arrays.
@@ -89,7 +92,8 @@ class Alphabet:
             notes.append(
                 f"Missing values break the trajectory: {total:,}, marked {quoted(+self.missing)} (see --missing)."
             )
-        if self.declared is None and self.markers is None and (odd := list(filter(_PERHAPS_MISSING.fullmatch, seen))):
+        odd = [label for label in seen if _PERHAPS_MISSING.fullmatch(label) and label[:-1] + "8" not in seen]
+        if odd and self.declared is None and self.markers is None:
             notes.append(f"Read {quoted(odd)} as a state. If it marks a missing value, name it in --missing.")
         return notes
 

@@ -67,15 +67,15 @@ def _has_header(table: Table, rows: list[list[str]], width: int, reading: DataRe
         return True
     if not rest or (table.separator == SPACE and len(set(map(len, rest))) > 1):
         return False
-    cells, later = [cell for cell in first if cell], set(chain.from_iterable(rest))
+    labelled = not first[0] and all(row[0] for row in rest)  # An empty corner above the rows' names.
+    cells, later = [cell for cell in first if cell], set(chain.from_iterable(row[labelled:] for row in rest))
     words = [cell for cell in cells if not is_number(cell) and not MARK.fullmatch(cell)]
     if width == 1:
         return bool(words) and words[0] not in later and _heads_column(words[0], later, table.path.suffix.lower())
     if any(pattern.fullmatch(word) for word in set(words) - later for pattern in (TIME, KEY)):
         return True
     if _counts_up(cells[1:]):  # Steps numbered 0, 1, 2 or by year, unless these are states that come in order.
-        unheaded = not first[0] and all(row[0] for row in rest)
-        if (unheaded and len(rest) > 2) or (len(cells) > 3 and cells[-1] not in later):
+        if (labelled and len(rest) > 2) or (len(cells) > 3 and cells[-1] not in later):
             return True
     return len(first) >= width - 1 and 2 * len(words) > len(cells) and not later.intersection(words)
 

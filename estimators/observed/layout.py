@@ -110,7 +110,7 @@ class _Survey:
             if size > 1:
                 return [k for k in free if stems[k] == stem]
         free = [k for k in free if not (KEY.fullmatch(self.names[k]) or _is_time(self.names[k]))]
-        plausible = [k for k in free if self._repeats(k)] or [k for k in free if len(free) == 1]
+        plausible = [k for k in free if self._repeats(k) or len(free) == 1 or (len(self.rows) < 10 and self.names[k])]
         if not plausible:
             raise InputError(f"{self.name}: no column looks like states. Choose with --column: {quoted(self.names)}.")
         varied = [k for k in plausible if len(set(self._cells(k))) > 1 or not self.plan.body.complete]

@@ -28,7 +28,7 @@ class DataReading:
     header: Header = field(default="auto", metadata=_help("Whether the first row names the columns."))
     states: str | None = field(default=None, metadata=_help("Every state, seen or not, in order: a,b,c or 0..99."))
     missing: str | None = field(
-        default=None, metadata=_help("The marks of a missing value. By default NA, NaN, null, -1 and the like.")
+        default=None, metadata=_help("Marks of a missing value besides NA, NaN and the like. By default, -1.")
     )
     case: Case = field(default="ask", metadata=_help("What to do with labels that differ only in letter case."))
     separator: str | None = field(default=None, metadata=_help("One character, `tab`, `space` or `none`."))

@@ -174,7 +174,7 @@ def _fasta_runs(path: Path, alphabet: Alphabet) -> tuple[list[Coded], list[str]]
     if stranger := body.translate(None, b"ABCDEFGHIJKLMNOPQRSTUVWXYZ>*-.?"):
         raise InputError(f'{path.name} is not FASTA: a sequence holds "{stranger.decode(errors="replace")[0]}".')
     nucleic = 10 * len(body.translate(None, b"ACGTUN>-.")) <= len(body)
-    unknown = ("NRYSWKMBDHVX" if nucleic else "XBZJ") + "*-.?" if alphabet.markers is None else ""
+    unknown = ("NRYSWKMBDHVX" if nucleic else "XBZJ") + "*-.?"
     letters = [letter for letter in "ABCDEFGHIJKLMNOPQRSTUVWXYZ*-.?" if letter.encode() in body]
     lookup = bytearray(b"\xff" * 256)
     for code, letter in enumerate(letters):

@@ -67,6 +67,7 @@ def test_runs_are_found_in_every_layout(read, name, text, options):
         ("sun\nfog\nSun\nfog\nsun", "--case merge"),
         ("0.13\n0.57\n0.22", "not states"),
         ("t,x\n1,a\n2,a,b,c\n3,b", "line 3: 4 cells"),
+        (",a,b\na,0.5,0.5\nb,0.5,0.4", "several columns"),
         ("date,x", "not states"),
         ("NA\nNA", "no observations"),
         ("a,b,a\nb,a,b\n" * 200, "--layout rows"),
@@ -86,6 +87,7 @@ def test_a_column_that_may_part_runs_is_asked_about(read):
 
 def test_options_settle_what_is_a_state(read):
     assert read("1\n-1\n-1\n1", missing="NA").states == ("-1", "1")
+    assert read("1\n999\nNA\n2\n1", missing="999").counts.tolist() == [[0, 0], [1, 0]]
     assert read("NA\nEU\nNA\nEU", states="NA,EU,AS").counts.tolist() == [[0, 2, 0], [1, 0, 0], [0, 0, 0]]
     assert read("sun\nfog\nSun\nfog\nsun", case="merge").counts.tolist() == [[0, 2], [2, 0]]
     assert read("s10\ns2\nNone\ns2\ns10").states == ("None", "s2", "s10")
