@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
     from estimators.chains import Reading
     from studies.block import Block
+    from studies.figures import Figure
     from studies.study import Study
 
 PENDING, DONE, FAILED = 0, 1, 2
@@ -158,6 +159,8 @@ class Kind:
     """Further summaries, or better ones, from the standard ones and the variables that are not over ``replicate``, all
     as floats, NaN where unfinished. A name ending ``_low``, ``_high``, ``_error``, ``_theory`` or
     ``_verdict`` is shown beside its stem. Each has a ``long_name`` attribute."""
+    figures: tuple[Figure, ...] = ()
+    """What ``plot`` and ``report`` draw, the main one first. A kind with a risk gets its figures unasked."""
     grain: int = 1
     """Replicates are computed in multiples of this where there are enough, because that is faster."""
 

@@ -21,6 +21,8 @@ COMMANDS = {
     "list": (_STUDIES, "List the kinds of study, the families and the examples."),
     "status": (_RESULTS, "Show how far a study has come."),
     "query": (_RESULTS, "Print results, filtered on any axis."),
+    "plot": (_RESULTS, "Draw the study's figure."),
+    "report": (_RESULTS, "Write one self-contained HTML page."),
     "export": (_RESULTS, "Write results as CSV, Parquet or netCDF."),
     "replay": (_RESULTS, "Recompute one cell in this process."),
     "analyze": (_OWN, "Compute the exact properties of a chain."),

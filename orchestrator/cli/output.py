@@ -114,7 +114,7 @@ def show(value: Any) -> str:
     if isinstance(value, int) or (isinstance(value, float) and value.is_integer() and abs(value) <= 1e15):
         return f"{int(value):,}"
     if isinstance(value, float):
-        return f"{value:.6g}"
+        return f"{float(f'{value:.6g}'):,.6f}".rstrip("0").rstrip(".") if 1e3 <= abs(value) < 1e15 else f"{value:.6g}"
     return _CONTROL.sub(lambda match: repr(match[0])[1:-1], str(value))
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -16,20 +16,28 @@ WhereOption = Annotated[
 ]
 
 
-def _option(default: Any, text: str, **more: Any) -> Any:
-    return field(default=default, metadata={"help": text, **more})
-
-
 @dataclass(frozen=True)
 class Running:
-    workers: int | None = _option(None, "Local cores to use. By default, all that are available.")
-    scheduler: str | None = _option(None, "A running Dask scheduler: its address, or its scheduler file.")
-    cluster: Path | None = _option(None, "A cluster file, to start jobs on SLURM or another queue.")
-    dashboard: bool = _option(False, "Serve Dask's dashboard, on this machine's loopback address.")
-    time_limit: str | None = _option(None, "Stop cleanly after this long: 90s, 45m, 12h, 2d or HH:MM:SS.")
-    retry_failed: bool = _option(False, "Compute failed cells again.")
-    dry_run: bool = _option(False, "Forecast the cells, time, memory and disk, and write nothing.")
-    format: Format = _option("table", "How the answer is printed.", case_sensitive=False)
+    workers: int | None = field(
+        default=None, metadata={"help": "Local cores to use. By default, all that are available."}
+    )
+    scheduler: str | None = field(
+        default=None, metadata={"help": "A running Dask scheduler: its address, or its scheduler file."}
+    )
+    cluster: Path | None = field(
+        default=None, metadata={"help": "A cluster file, to start jobs on SLURM or another queue."}
+    )
+    dashboard: bool = field(
+        default=False, metadata={"help": "Serve Dask's dashboard, on this machine's loopback address."}
+    )
+    time_limit: str | None = field(
+        default=None, metadata={"help": "Stop cleanly after this long: 90s, 45m, 12h, 2d or HH:MM:SS."}
+    )
+    retry_failed: bool = field(default=False, metadata={"help": "Compute failed cells again."})
+    dry_run: bool = field(
+        default=False, metadata={"help": "Forecast the cells, time, memory and disk, and write nothing."}
+    )
+    format: Format = field(default="table", metadata={"help": "How the answer is printed.", "case_sensitive": False})
 
 
 running_options = option_group("running", Running, "Running")

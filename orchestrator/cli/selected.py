@@ -15,7 +15,5 @@ def open_selection(store: str, conditions: list[str] | None) -> tuple[Kind, xr.D
     done, failed = opened.count_cells()
     if done < opened.study.cells:
         pending = opened.study.cells - done - failed
-        note(
-            f"The study is unfinished: these results rest on {done:,} cells; {failed:,} failed, {pending:,} are pending."
-        )
+        note(f"Unfinished: these results rest on {done:,} cells; {failed:,} failed, {pending:,} are pending.")
     return opened.study.kind, selection.where(results, opened.study.kind, conditions or [])

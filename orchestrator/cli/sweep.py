@@ -45,7 +45,7 @@ def _sweep_command(kind: Kind) -> Command:
         )
 
     sweep.__doc__ = (
-        f"{kind.help}\n\nA list is `a,b,c`; `a:b:n` is n values spaced geometrically, and `a..b` is every whole number."
+        f"{kind.help}\n\nA list is `a,b,c`, or `first:last:count` spaced geometrically, or `a..b` in steps of 1."
     )
     parameters = [
         *map(_axis_parameter, kind.axes),
