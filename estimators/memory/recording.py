@@ -38,7 +38,7 @@ class Recording:
 
         They overlap, so that each word of ``depth + 1`` symbols lies in exactly one part.
         """
-        past = _GAP[:0]
+        past: np.ndarray = _GAP[:0]
         for chunk in self.chunks():
             seam = _concatenated([past, chunk[:depth]])
             past = chunk[len(chunk) - depth :].copy() if len(chunk) >= depth else seam[-depth:]

@@ -97,7 +97,7 @@ class Modes:
                 if found == count:
                     break
         vectors = chosen @ space
-        return vectors * (np.abs(vectors) > 8 * _EPSILON) * np.sqrt(self.stationary)
+        return vectors * (np.abs(vectors) > _resolution(len(self.basis))) * np.sqrt(self.stationary)
 
 
 def modes_of(chain: Any, alpha: float = 0.0) -> Modes:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 AUTO = 0
 _MOST_AUTO_CONTEXTS = 256  # Past this, leaping over a long sample costs seconds a replicate.
+_MOST_TIMED_CONTEXTS = 2048  # Past this, the mixing time costs more than the study.
 _ERRORS = {
     "transition": "transition_error",
     "stationary": "stationary_error",
@@ -63,7 +64,8 @@ def compute(block: Block) -> dict[str, Any]:
             values["memory_tail"][row, column] = decay.tail(sample.depth)
             for name, array in found.items():
                 values[name][..., row, column, sample.rows] = array
-    return values | {"mixing_time": exact.mixing_time(source.chain()), "memory": source.memory}
+    mixing_time = exact.mixing_time(source.chain()) if source.chain().size <= _MOST_TIMED_CONTEXTS else np.nan
+    return values | {"mixing_time": mixing_time, "memory": source.memory}
 
 
 def _depth(source: memory.Source, depth: int, length: int) -> int:
@@ -116,7 +118,15 @@ QUANTITY = Axis(
     "quantity", "Which estimates the loss is about.", "shared", str, "transition,stationary", choices=tuple(_ERRORS)
 )
 BOUND = Axis("bound", "Which deviation bound is assessed.", "shared", str, "provable", choices=tuple(_BOUNDS))
-DEPTH = Axis("depth", "Symbols k in a context; auto (stored as 0) grows as log n.", "shared", int, "0", _check_depth)
+DEPTH = Axis(
+    "depth",
+    "Symbols k in a context; auto (stored as 0) grows as log n.",
+    "shared",
+    int,
+    "auto",
+    _check_depth,
+    words={"auto": AUTO},
+)
 START = Option(
     "start",
     "The past before the sample: the first context that recurs, or one drawn from the stationary law.",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,16 +24,16 @@ if TYPE_CHECKING:
 
 def compute(block: Block) -> dict[str, Any]:
     chain, times, sizes = block["chain"], block["time"].tolist(), block["samples"].tolist()
-    problem = _problem(chain, chain.labels, block["pair"], block["alpha"], block["centre"])
+    posed = _pose(chain, chain.labels, block["pair"], block["alpha"], block["centre"])
     values: dict[str, Any] = {v.name: block.empty(v.name) for v in KIND.variables if "time" in v.axes}
-    stream, reversible = block.stream(), problem.reversible
+    stream, problem, reversible = block.stream(), posed.problem, posed.problem.reversible
     for row, time in enumerate(times):
-        laws = _hypotheses(problem, time)
+        laws = posed.at(time)
         for column, samples in enumerate(sizes):
             misses = laws.misses(samples, stream=stream.child(time, samples), replicates=block.replicates)
             values["miss_first"][row, column], values["miss_second"][row, column] = misses
         values["risk_exact"][row] = laws.exact_errors(sizes).max(axis=0)
-        values["sample_complexity_exact"][:, row] = [_exact_complexity(laws, delta) for delta in block["delta"]]
+        values["sample_complexity_exact"][:, row] = [posed.exact_complexity(time, delta) for delta in block["delta"]]
         values["log_exponent"][row] = laws.log_exponent
         values["log_distance"][row] = laws.log_distance(problem.stationary) if reversible else np.nan
     return values | {
@@ -44,20 +44,19 @@ def compute(block: Block) -> dict[str, Any]:
     }
 
 
-@lru_cache(maxsize=4)
-def _problem(chain: Chain, labels: object, pair: windows.NamedPair, alpha: float, centre: float) -> windows.Problem:
+class _Posed:
+    """A problem, with what its blocks have in common."""
+
+    def __init__(self, problem: windows.Problem) -> None:
+        self.problem = problem
+        self.at = at = lru_cache(maxsize=256)(problem.at)
+        self.exact_complexity = cache(lambda time, delta: at(time).exact_sample_complexity(delta))
+
+
+@lru_cache(maxsize=2)
+def _pose(chain: Chain, labels: object, pair: windows.NamedPair, alpha: float, centre: float) -> _Posed:
     """``labels`` is there for the cache, since chains compare by matrix alone."""
-    return windows.pose(chain, pair, alpha=alpha, centre=centre)
-
-
-@lru_cache(maxsize=256)
-def _hypotheses(problem: windows.Problem, time: int) -> windows.Hypotheses:
-    return problem.at(time)
-
-
-@lru_cache(maxsize=1024)
-def _exact_complexity(laws: windows.Hypotheses, delta: float) -> float:
-    return laws.exact_sample_complexity(delta)
+    return _Posed(windows.pose(chain, pair, alpha=alpha, centre=centre))
 
 
 def conclude(results: xr.Dataset) -> dict[str, xr.DataArray]:

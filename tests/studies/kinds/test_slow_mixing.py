@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
+import orchestrator
 import studies
 from estimators import InputError, memory, samplers
 
@@ -18,7 +19,7 @@ def define(**settings):
 def test_a_cell_does_not_depend_on_its_block(evaluate):
     study = define(
         source="linear:memory=3,rho=0.01,floor=0.3",
-        depth=[0, 2, 5, 20],
+        depth=["auto", 2, 5, 20],
         length=[50, 5000],
         start="stationary",
         replicates=3,
@@ -61,6 +62,15 @@ def test_transition_estimates_are_good_long_before_stationary_ones(evaluate):
     assert loss.sel(quantity="transition", length=1e4) < 0.03
     assert loss.sel(quantity="stationary", length=1e4) == pytest.approx(1)
     assert loss.sel(quantity="stationary", length=1e10) < 0.03
+
+
+def test_a_tree_from_a_file_is_stored_with_its_study_and_summarised(tmp_path):
+    (tmp_path / "tree.csv").write_text("context,H,T\nT,0.999,0.001\nTH,0.2,0.8\nHH,0.9,0.1\n")
+    study = define(source=str(tmp_path / "tree.csv"), depth=2, length=[10, 1e6], replicates=100, **EVERYTHING)
+    results = orchestrator.run(study, tmp_path / "store.zarr").squeeze()
+    assert (results.sample_complexity == 1e6).all()
+    assert results.loss_undefined.sel(quantity="good-transition").values.tolist() == [100, 0]
+    assert results.vacuous_rate.sel(bound="heuristic-transition").values.tolist() == [1, 0]
 
 
 def test_the_provable_bound_covers_however_slow_the_mixing(evaluate):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
+import orchestrator
 import studies
 from estimators import InputError
 
@@ -32,6 +33,27 @@ def test_measured_errors_match_the_exact_ones(evaluate):
     risk = np.maximum(results.miss_first.mean("replicate"), results.miss_second.mean("replicate"))
     assert risk.values == pytest.approx(results.risk_exact.values, abs=0.012)
     assert results.sample_complexity_exact.sel(time=0) == 67
+
+
+def test_the_summaries_give_complexities_and_times(tmp_path):
+    (tmp_path / "pair.csv").write_text("state,a,b\n1,0.4,0.6\n0,0.6,0.4\n")
+    study = define(
+        chain={"coin": COIN, "fair": "two-state:p=0.5,q=0.5"},
+        pair=[str(tmp_path / "pair.csv"), "points:a=0,b=1"],
+        time="0..3",
+        samples=[1, 51, 81, 501, 10_001],
+        replicates=4000,
+    )
+    results = orchestrator.run(study, tmp_path / "store.zarr").squeeze()
+    tilted = results.sel(chain="coin", pair="pair.csv")
+    assert tilted.sample_complexity.values.tolist() == [81, 501, 10_001, 10_001]
+    assert tilted.sample_complexity_theory.values == pytest.approx(6.25 * 4.0 ** np.arange(4))
+    assert tilted.statistical_time.values == pytest.approx([np.nan, np.nan, 0, 1, np.nan], nan_ok=True)
+    assert (tilted.statistical_time_low[-1], tilted.statistical_time_high[-1]) == (3, np.inf)
+    erased = results.sel(chain="fair", pair="points:a=0,b=1")
+    assert erased.sample_complexity.values.tolist() == [1, np.inf, np.inf, np.inf]
+    assert erased.sample_complexity_verdict.values.tolist() == ["one sample"] + ["impossible"] * 3
+    assert (erased.statistical_time == 0).all()
 
 
 def test_a_chain_that_is_not_reversible_gets_the_test_and_the_hellinger_bound_alone(evaluate):
