@@ -112,7 +112,7 @@ SOURCE = Axis(
     "A context tree in a file, or a spec such as linear:floor=0.1|0.001; `lazychain list` has the families.",
     "single",
     str,
-    inputs=InputType(_load_sources, _restore_source),
+    inputs=InputType(_load_sources, _restore_source, families=lambda: memory.FAMILIES),
 )
 QUANTITY = Axis(
     "quantity", "Which estimates the loss is about.", "shared", str, "transition,stationary", choices=tuple(_ERRORS)

@@ -144,7 +144,7 @@ PAIR = Axis(
     "single",
     str,
     "extremes",
-    inputs=InputType(_load_pairs, _restore_pair),
+    inputs=InputType(_load_pairs, _restore_pair, families=lambda: windows.FAMILIES),
 )
 TIME = Axis(
     "time",
