@@ -26,8 +26,15 @@ def benchmarks(folder: Path) -> Iterator[Race | Figure]:
     for name, size, kind in (("1e8.npy", SIZE, "dense"), ("sticky.npy", 100, "sticky")):
         path, work = folder / name, f"count 1e8 observations from .npy, {kind}, d = {size}"
         ours = partial(_count, path)
-        yield Race(work, ours, partial(_count_by_bincount, path, size), "numpy.bincount", 2)
-        yield Race(work, ours, partial(_count_by_deeptime, path), "deeptime count_matrix", 10, peer_share=0.2)
+        yield Race(f"{work}, against NumPy", ours, partial(_count_by_bincount, path, size), "numpy.bincount", 2)
+        yield Race(
+            f"{work}, against deeptime",
+            ours,
+            partial(_count_by_deeptime, path),
+            "deeptime count_matrix",
+            10,
+            peer_share=0.2,
+        )
     yield Figure("estimate: peak memory at 1e8 observations over that at 1e7", partial(_growth, folder), 1.1, True)
 
     for name in ("1e3.csv", "1e7.csv", "1e8.npy"):

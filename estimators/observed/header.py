@@ -74,9 +74,9 @@ def _has_header(table: Table, rows: list[list[str]], width: int, reading: DataRe
         return bool(words) and words[0] not in later and _heads_column(words[0], later, table.path.suffix.lower())
     if any(pattern.fullmatch(word) for word in set(words) - later for pattern in (TIME, KEY)):
         return True
-    if _counts_up(cells[1:]):  # Steps numbered 0, 1, 2 or by year, unless these are states that come in order.
-        if (labelled and len(rest) > 2) or (len(cells) > 3 and cells[-1] not in later):
-            return True
+    numbers_steps = (labelled and len(rest) > 2) or (len(cells) > 3 and cells[-1] not in later)
+    if numbers_steps and _counts_up(cells[1:]):  # Such as 0, 1, 2, or years.
+        return True
     return len(first) >= width - 1 and 2 * len(words) > len(cells) and not later.intersection(words)
 
 

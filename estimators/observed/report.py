@@ -214,7 +214,7 @@ class _Fit:
         else:
             whole = self.infer(alpha=alpha)
             quantities, chain = whole.quantities, Chain.from_matrix(whole.matrix).lazy(alpha)
-        timescales = self.lag * exact.implied_timescales(chain)[:_TIMESCALES]
+        timescales = self.lag * exact.implied_timescales(chain, _TIMESCALES)
         return whole, Mixing(_describe(name, alpha), alpha, self.states, whole.stationary, quantities, timescales)
 
 

@@ -67,7 +67,7 @@ def test_runs_are_found_in_every_layout(read, name, text, options):
         ("sun\nfog\nSun\nfog\nsun", "--case merge"),
         ("0.13\n0.57\n0.22", "not states"),
         ("t,x\n1,a\n2,a,b,c\n3,b", "line 3: 4 cells"),
-        (",a,b\na,0.5,0.5\nb,0.5,0.4", "several columns"),
+        (",a,b\na,0.5,0.5\nb,0.6,0.4", "several columns"),
         ("date,x", "not states"),
         ("NA\nNA", "no observations"),
         ("a,b,a\nb,a,b\n" * 200, "--layout rows"),
