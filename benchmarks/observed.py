@@ -47,7 +47,7 @@ def benchmarks(folder: Path) -> Iterator[Race | Figure]:
         )
         yield Race(f"test, whole command, {name}", ours, theirs, "pandas, NumPy and QuantEcon", 2)
     for length, name in (("1e3", "out.csv"), ("1e7", "out.csv"), ("1e8", "out.npy")):
-        ours = partial(run, "simulate", "chain.npy", "--length", length, "--output", name, "--overwrite")
+        ours = partial(run, "simulate", "chain.npy", "--length", length, "--output", name, "--force")
         theirs = partial(peer, "simulate", "chain.npy", length, name)
         yield Race(f"simulate, whole command, {length} states to {name[3:]}", ours, theirs, "QuantEcon and pandas", 2)
 

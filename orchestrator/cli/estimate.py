@@ -136,7 +136,7 @@ def _estimate_memory(found: observed.Observations, order: str, delta: float, dec
     document["notes"] = [*found.notes, *document["notes"]]
     keys = ("contexts", "transition_matrix", "visits", "radius", "stationary", "good")
     rows = [(context, *row, *rest) for context, row, *rest in zip(*(document[key] for key in keys), strict=True)]
-    title = f"The next state after each context of order {report.order}, oldest state first (radius: a bound on the row's total error)"
+    title = f"After each context of order {report.order}, oldest state first (radius bounds a row's total error)"
     tables = [Table(("context", *found.states, *keys[2:]), rows, title)]
     if scores := document["bic"]:
         tables.append(Table(list(scores[0]), [list(score.values()) for score in scores], "The order of least BIC wins"))

@@ -1,6 +1,5 @@
 """``lazychain simulate``."""
 
-import os
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
@@ -16,6 +15,7 @@ from estimators.errors import InputError
 from estimators.numbers import check_length, parse_whole
 from orchestrator.cli.options import option_group
 from orchestrator.cli.output import note, show, spreadsheet_text
+from orchestrator.cli.saving import ForceOption, new_file
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _READ_OTHERWISE = (".npz", ".json", ".xlsx", ".xls", ".parquet", ".gz", ".zip", ".zarr", ".fa", ".fasta")
@@ -39,7 +39,7 @@ def command(
     max_look_back: Annotated[
         str, typer.Option(metavar="T", help="With --perfect: give up if a sample needs more steps into the past.")
     ] = str(2**30),
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the output file if it exists.")] = False,
+    force: ForceOption = False,
 ) -> None:
     """Write trajectories of a chain, or exact samples of its stationary law."""
     size, count = check_length(length), parse_whole(runs)
@@ -55,7 +55,7 @@ def command(
     for text in given.notes:
         note(show(f"{given.name}: {text}"))
     chain = given.lazy(alpha)
-    with _created(path, overwrite, least_bytes=size * count * (4 if suffix == ".npy" else 2)) as file:
+    with _opened(path, force, least_bytes=size * count * (4 if suffix == ".npy" else 2)) as file:
         pieces: Iterable[observed.Piece]
         if exact_samples:
             samples = perfect.perfect_samples(chain, size, seed=seed, max_look_back=parse_whole(max_look_back))
@@ -80,26 +80,14 @@ def command(
 
 
 @contextmanager
-def _created(path: Path | None, overwrite: bool, *, least_bytes: int) -> Iterator[BinaryIO]:
-    """A file that appears under its name only once it is whole."""
+def _opened(path: Path | None, force: bool, *, least_bytes: int) -> Iterator[BinaryIO]:
     if path is None:
         yield sys.stdout.buffer
-        return
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"{path} is a folder." if path.is_dir() else f"the folder {path.parent} does not exist.")
-    if path.exists() and not path.is_file():  # A pipe or a device.
+    elif path.is_fifo() or path.is_char_device():
         with path.open("wb") as file:
             yield file
-        return
-    if path.exists() and not overwrite:
-        raise InputError(f"{path} exists. To replace it, pass --overwrite.")
-    if least_bytes > (free := shutil.disk_usage(path.parent).free):
-        raise InputError(f"{path} would take at least {least_bytes / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free.")
-    target = path.resolve()
-    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
-    try:
-        with partial.open("xb") as file:
+    else:
+        with new_file(path, force=force) as partial, partial.open("xb") as file:
+            if least_bytes > (free := shutil.disk_usage(path.parent).free):
+                raise InputError(f"{path} would take {least_bytes / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free.")
             yield file
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -46,6 +46,6 @@ def test_perfect_samples_follow_the_stationary_law(cli):
 
 def test_simulate_overwrites_nothing_and_leaves_nothing_when_it_fails(cli, tmp_path):
     (tmp_path / "a.csv").write_text("mine")
-    assert "--overwrite" in cli("simulate", "m1", "--length", 5, "--output", "a.csv", status=2).stderr
-    cli("simulate", "m1", "--length", 5, "--output", "a.csv", "--overwrite", "--start", "x", status=2)
+    assert "--force" in cli("simulate", "m1", "--length", 5, "--output", "a.csv", status=2).stderr
+    cli("simulate", "m1", "--length", 5, "--output", "a.csv", "--force", "--start", "x", status=2)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a.csv", "mine")]
