@@ -61,8 +61,15 @@ def inference_axes(estimators: tuple[str, ...], published: tuple[str, ...] = ())
     return (
         CHAIN,
         ALPHA,
-        Axis("estimator", f"Among {', '.join(estimators)}.", "shared", str, estimators[0], choices=estimators),
-        Axis("interval", f"Among {', '.join(methods)}.", "shared", str, methods[0], choices=methods),
+        Axis(
+            "estimator",
+            "Estimators, which see the same trajectories.",
+            "shared",
+            str,
+            estimators[0],
+            choices=estimators,
+        ),
+        Axis("interval", "Interval methods, judged by coverage and width.", "shared", str, methods[0], choices=methods),
         replace(EPSILON, role="summary"),
         replace(DELTA, role="shared", help="Confidence δ: the chance of a miss, for estimates and intervals alike."),
         LENGTH,
@@ -95,12 +102,12 @@ def lazy_samples(block: Block, table: Table, quantity: str) -> Iterator[tuple[in
 
 def judge_intervals(block: Block, sample: Sample, replicates: range, quantity: str, truth: float) -> dict[str, Any]:
     """The interval variables of one batch, shaped ``(interval, delta, replicates)``."""
-    stream = block.stream().child("posterior", sample.length)
     request = intervals.Request(
         (quantity,),
         tuning=tuning_of(block.options),
         draws=block["draws"],
-        generator=lambda row: stream.generator(replicates[row]),
+        stream=block.stream().child("posterior", sample.length),
+        first=replicates.start,
     )
     found = [
         intervals.confidence_intervals(sample, method, replace(request, delta=float(delta)))[quantity]
@@ -117,6 +124,7 @@ def compare(block: Block, problem: Problem, table: Table, quantity: str) -> dict
     lazy, tuning = lazy_chain(block), tuning_of(block.options)
     chosen, truth = [table[name] for name in block["estimator"]], problem.parameter(lazy)
     targets = [truth if own.target is None else own.target(lazy) for own in chosen]
+    require_resolved(lazy.name, truth, *targets)
     values = {name: block.empty(name) for name in ("estimate", "loss", "coverage", "width", "vacuous")}
     for length, rows, replicates, sample in lazy_samples(block, table, quantity):
         for index, (own, target) in enumerate(zip(chosen, targets, strict=True)):
@@ -127,6 +135,12 @@ def compare(block: Block, problem: Problem, table: Table, quantity: str) -> dict
             values[name][..., length, rows] = judged
     chain = block["chain"]
     return values | {"target": targets, "states": chain.size, "pi_min": exact.stationary_law(chain).min()}
+
+
+def require_resolved(name: str, *truths: float) -> None:
+    """Without the true value, every replicate would count as a miss."""
+    if np.isnan(truths).any():
+        raise InputError(f"{name} mixes too slowly for the true value to be computed, so no error can be measured.")
 
 
 def check_inference(table: Callable[[], Table], quantity: str) -> Callable[[Study], None]:

@@ -20,7 +20,21 @@ _POWERS = 8
 
 
 def anytime(sample: Sample, request: Request) -> Bounds:
-    matrices, radii = smoothed_matrix(sample.counts), row_radii(sample.counts.sum(axis=-1), request.delta)
+    radii, threshold = row_radii(sample.counts.sum(axis=-1), request.delta), request.tuning.threshold
+    # From these radii on, every bound below would be trivial, so nothing need be computed.
+    trivial = [
+        max(threshold, 1 - threshold) / (1 - request.alpha) if name in TIMES else 2 / (sample.size - 1)
+        for name in request.quantities
+    ]
+    useful = np.flatnonzero(radii.max(axis=-1) < max(trivial))
+    found = _around(smoothed_matrix(sample.counts[useful]), radii[useful], request) if len(useful) else {}
+    ends = np.full((len(found), 2, len(radii)), np.nan)
+    for own, bounds in zip(ends, found.values(), strict=True):
+        own[:, useful] = bounds
+    return {name: (low, high) for name, (low, high) in zip(found, ends, strict=True)}
+
+
+def _around(matrices: FloatArray, radii: FloatArray, request: Request) -> Bounds:
     law = batched.stationary_law(matrices)
     matrices, radii = lazy_matrix(matrices, request.alpha), (1 - request.alpha) * radii
     bounds: Bounds = {}

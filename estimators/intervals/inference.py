@@ -72,8 +72,8 @@ def infer(
     if not seen.any():
         raise InputError("the data hold no transition, so there is nothing to estimate.")
     tuning = Tuning(threshold=check_fraction("threshold", threshold))
-    generator = Stream(seed, "posterior").generator
-    request = Request(names, check_fraction("delta", delta), tuning, check_alpha(alpha), draws, generator)
+    stream = Stream(seed, "posterior")
+    request = Request(names, check_fraction("delta", delta), tuning, check_alpha(alpha), draws, stream)
     bounded, linked = offered(method, sample, request), bool(fits_irreducibly(sample.counts)[0])
     notes = _notes(sample, method, [name for name in names if name not in bounded], linked)
     intervals = confidence_intervals(sample, method, request)

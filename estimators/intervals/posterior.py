@@ -12,20 +12,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from estimators.arrays import FloatArray, IntArray
+from estimators.arrays import FloatArray, IntArray, WordArray
 from estimators.errors import InputError
 from estimators.estimation.plug_in import balanced, fits_irreducibly, lazy_matrix, spectral_norm, symmetric_norm
 from estimators.estimation.sample import Sample
 from estimators.estimation.transition_matrix import empirical_matrix
 from estimators.exact import batched
 from estimators.exact.distances import Deviations
+from estimators.intervals.dirichlet import dirichlet_rows
 from estimators.intervals.inversion import pseudo_gap_bounds, time_bounds
 from estimators.intervals.request import TIMES, Bounds, Request
 
 MAX_DRAWS = 10**6
 _DISCOUNT = 4
-_CHUNK_ENTRIES = 2**15
-_LEAST_WEIGHT = 1e-30  # Keeps draws positive, and their products clear of underflow.
+_CHUNK_ENTRIES = 2**16
+_SOLVABLE = 1e-10
 
 
 def posterior(sample: Sample, request: Request) -> Bounds:
@@ -34,9 +35,10 @@ def posterior(sample: Sample, request: Request) -> Bounds:
     if "mixing_time" in request.quantities and "average_mixing_time" not in request.quantities:
         request = replace(request, quantities=(*request.quantities, "average_mixing_time"))
     ends = np.full((len(request.quantities), 2, len(sample.counts)), np.nan)
+    generators = request.stream.states(range(request.first, request.first + len(sample.counts)))
     for row in np.flatnonzero(fits_irreducibly(sample.counts)):
         ball = _Ball.around(sample.counts[row], request)
-        chunks = [ball.errors(chunk) for chunk in _draw(sample.counts[row], draws, request.generator(int(row)))]
+        chunks = [ball.errors(chunk) for chunk in _draw(sample.counts[row], draws, generators[row])]
         for own, name in zip(ends, request.quantities, strict=True):
             errors = np.concatenate([chunk[name] for chunk in chunks])
             own[:, row] = ball.interval(name, simultaneous_radii(errors, request.delta))
@@ -67,14 +69,27 @@ def simultaneous_radii(errors: FloatArray, delta: float) -> FloatArray:
     return scales * np.partition((errors / scales).max(axis=1), rank)[rank]
 
 
-def _draw(counts: IntArray, draws: int, generator: np.random.Generator) -> Iterator[FloatArray]:
-    """A row's counts are discounted by ``n / (n + 4)`` if its state was left n times: a few exits also misjudge
-    their own noise, as a few observations do in Student's t."""
-    exits = (counts.sum(axis=1) - counts.diagonal())[:, None]
-    shapes, size = (counts + 1 / len(counts)) * (exits / (exits + _DISCOUNT)), max(4, _CHUNK_ENTRIES // counts.size)
+def _draw(counts: IntArray, draws: int, generator: WordArray) -> Iterator[FloatArray]:
+    """The row of a state that was left n times is discounted by ``n / (n + 4)``.
+
+    A few exits misjudge their own noise too, as a few observations do in Student's t.
+    """
+    exits, size = counts.sum(axis=1) - counts.diagonal(), max(8, _CHUNK_ENTRIES // counts.size)
     for first in range(0, draws, size):
-        weights = generator.standard_gamma(shapes, (min(size, draws - first), *shapes.shape))
-        yield empirical_matrix(weights + _LEAST_WEIGHT)
+        yield dirichlet_rows(counts, exits / (exits + _DISCOUNT), min(size, draws - first), generator)
+
+
+def _stationary_laws(draws: FloatArray) -> FloatArray:
+    """By a linear solve, whose error is far below the draws' own spread unless a probability is tiny."""
+    size = draws.shape[-1]
+    try:
+        laws = np.linalg.solve((np.eye(size) + 1 / size - draws).mT, np.full(size, 1 / size))
+    except np.linalg.LinAlgError:
+        laws = np.zeros(draws.shape[:-1])
+    delicate = np.flatnonzero(~(laws.min(axis=-1) > _SOLVABLE))
+    if len(delicate):
+        laws[delicate] = batched.stationary_law(draws[delicate])
+    return laws
 
 
 def schatten_norm(matrices: FloatArray) -> FloatArray:
@@ -119,10 +134,10 @@ class _Ball:
 
     def errors(self, draws: FloatArray) -> dict[str, FloatArray]:
         """For each quantity, the distances of the draws from the fitted chain, shaped ``(draws, columns)``."""
-        laws, law = batched.stationary_law(draws), self.ladder.law
+        laws, law = _stationary_laws(draws), self.ladder.law
         columns: dict[str, list[FloatArray]] = {name: [] for name in self.levels}
         last = max((levels[-1] for levels in self.levels.values()), default=-1)
-        powers = lazy_matrix(draws, self.request.alpha) - laws[:, None]
+        powers = lazy_matrix(draws, self.request.alpha) - laws[:, None] if self.levels else draws
         for level in range(last + 1):
             powers = powers @ powers if level else powers
             centre = self.ladder.at(level)

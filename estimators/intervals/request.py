@@ -1,9 +1,6 @@
 """What is asked of an interval method, and what it answers."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-
-import numpy as np
 
 from estimators.arrays import FloatArray
 from estimators.estimation.problems import Tuning
@@ -11,6 +8,7 @@ from estimators.samplers.streams import Stream
 
 QUANTITIES = ("pi_min", "absolute_gap", "pseudo_spectral_gap", "mixing_time", "average_mixing_time")
 TIMES = ("mixing_time", "average_mixing_time")
+_STREAM = Stream(0, "posterior")
 
 Bounds = dict[str, tuple[FloatArray, FloatArray]]
 """For some quantities, the lower and upper ends for each trajectory. NaN stands for no bound."""
@@ -24,5 +22,7 @@ class Request:
     alpha: float = 0.0
     """The gaps and times are wanted for the α-lazy version of the chain that was observed."""
     draws: int | None = None
-    generator: Callable[[int], np.random.Generator] = Stream(0, "posterior").generator
-    """For the posterior draws of the trajectory in a given row."""
+    stream: Stream = _STREAM
+    """For posterior draws."""
+    first: int = 0
+    """The replicate number, in that stream, of the sample's first trajectory."""

@@ -79,6 +79,7 @@ def compute(block: Block) -> dict[str, Any]:
     finite = not _is_countable(block["chain"])
     lazy: Any = lazy_chain(block) if finite else block["chain"].lazy(block["alpha"])
     truth = _time(lazy, tuning.threshold)
+    inference.require_resolved(block.coordinates["chain"].label, truth)
     curve = np.array([_beta(lazy, lag) for lag in range(1, tuning.max_lag + 1)])
     values = {own.name: block.empty(own.name) for own in KIND.variables if "replicate" in own.axes}
     # The intervals need to know all the states, so on a countable chain they are the whole range.
@@ -128,7 +129,7 @@ def conclude(results: xr.Dataset) -> dict[str, xr.DataArray]:
 _CHAIN = replace(
     CHAIN,
     help=f"{CHAIN.help} Also the countable reflected-walk:up=0.3 and countdown:b=2.",
-    inputs=InputType(_load, _restore),
+    inputs=InputType(_load, _restore, families=lambda: countable.FAMILIES),
 )
 _AXES = inference.inference_axes(("plug-in", "skipped", "overlapping"))
 

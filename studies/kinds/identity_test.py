@@ -12,7 +12,7 @@ from estimators import exact, identity, samplers
 from estimators.errors import InputError
 from studies.axes import ALPHA, CHAIN, CHAINS, DELTA, EPSILON, LENGTH, REPLICATE, SAMPLER, START
 from studies.inference import LAZY_MIXING_TIME, PI_MIN, STATES
-from studies.protocol import Axis, Input, InputType, Kind, Option, Risk, Variable
+from studies.protocol import Axis, Input, Kind, Option, Risk, Variable
 from studies.simulation import check_chains, lazy_chain, start_of
 
 if TYPE_CHECKING:
@@ -128,7 +128,7 @@ def check(study: Study) -> None:
         for given in study.objects("alternative"):
             if not isinstance(given, str) and identity.chain_distance(_aligned(given, reference), reference) == 0:
                 raise InputError(f"the alternative {given.name} is the reference {reference.name} itself.")
-    if any(identity.TESTS[name].simulated for name in study.axes["test"]):
+    if any(identity.TESTS[str(name)].simulated for name in study.axes["test"]):
         identity.simulations_for(study.options["level_share"] * study.axes["delta"][0], study.options["simulations"])
 
 
@@ -163,10 +163,10 @@ KIND = Kind(
             "single",
             str,
             _GENERATED[0],
-            inputs=InputType(_load, _restore),
+            inputs=replace(CHAINS, load=_load, restore=_restore),
         ),
         ALPHA,
-        Axis("test", f"Among {', '.join(_TESTS)}.", "shared", str, _TESTS[0], choices=_TESTS),
+        Axis("test", "Tests, which see the same trajectories.", "shared", str, _TESTS[0], choices=_TESTS),
         replace(EPSILON, help="Distance ε of a generated alternative."),
         replace(DELTA, role="shared", help="Confidence δ: the chance allowed for each kind of error."),
         LENGTH,

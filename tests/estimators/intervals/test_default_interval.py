@@ -2,11 +2,14 @@ import json
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from scipy.stats import binom, binomtest
 
 from estimators import InputError, as_chain, exact, sample_counts
 from estimators.estimation import Sample
-from estimators.intervals import Request, confidence_intervals, infer
+from estimators.intervals import METHODS, Request, confidence_intervals, infer
 from estimators.intervals.inference import reversibility_p_value
 from estimators.intervals.posterior import schatten_norm
 
@@ -125,3 +128,20 @@ def test_a_slow_chain_with_rare_states_gets_useful_intervals(data):
 def test_bad_input_names_its_cause(counts, settings, cause):
     with pytest.raises(InputError, match=cause):
         infer(counts, **settings)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("method", METHODS)
+@given(
+    st.integers(1, 4).flatmap(lambda d: arrays(np.int64, (d, d), elements=st.sampled_from([0, 1, 3, 500, 10**13]))),
+    st.sampled_from([0, 0.5]),
+    st.sampled_from([0.01, 0.25, 0.9]),
+)
+def test_any_counts_give_ordered_intervals_within_range(method, counts, alpha, threshold):
+    counts[0, -1] += 1
+    found = infer(counts, method=method, alpha=alpha, threshold=threshold, draws=19)
+    for name, own in found.quantities.items():
+        least, most = (1, np.inf) if name.endswith("time") else (0, 1)
+        assert least - 1e-9 <= own.low <= own.high <= most + 1e-9
+        assert np.isnan(own.estimate) or own.low <= own.estimate <= own.high
+    assert (found.matrix_low <= found.matrix_high).all()

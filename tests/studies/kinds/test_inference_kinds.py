@@ -149,3 +149,8 @@ def test_cover_risk_is_the_chance_of_not_yet_being_covered(summary):
 def test_a_study_that_cannot_run_is_refused_with_its_cause(kind, settings, cause):
     with pytest.raises(InputError, match=cause):
         define(kind, **({"chain": A} | settings))
+
+
+def test_no_risk_is_reported_against_an_unresolved_truth(evaluate):
+    with pytest.raises(InputError, match="too slowly"):
+        evaluate(define("average-mixing", chain="countdown:b=0.5", threshold=0.01, length=10, replicates=1))
