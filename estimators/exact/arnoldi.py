@@ -3,79 +3,99 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array, diags_array, eye_array
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigs
 
 from estimators.arrays import FloatArray
-from estimators.exact.lanczos import MAX_WORK, Operator, random_vector
+from estimators.exact.lanczos import MAX_WORK, Operator, compact, random_vector
 from estimators.exact.ordering import Factors, elimination_order
 from estimators.exact.rates import RESOLUTION
 
-_POWER = 24
-_BASIS = 40
-_NEAREST = 16
+_POWER = 48
+_PROBES = 16
+_BASIS = 60
+_NEAREST = 12
+_MAX_GROWTH = 1e3
 
 
-def leading_gap(moves: csr_array, rates: FloatArray, root: FloatArray, *, absolute: bool) -> float:
-    """A gap of ``I - diag(rates) + moves``, away from ``root``, its unit left and right eigenvector (or 0).
+class LeadingGap:
+    """A gap of ``I - diag(rates) + moves``, away from ``root``, its unit left and right eigenvector (or 0)."""
 
-    The matrix and its transpose are solved apart, and the result is NaN unless they agree.
-    """
-    generator = (diags_array(rates) - moves).tocsr()
+    def __init__(self, moves: csr_array, rates: FloatArray, root: FloatArray, *, absolute: bool) -> None:
+        self.generator, self.size, self.fastest = (diags_array(rates) - moves).tocsr(), len(rates), rates.max()
+        self.root, self.absolute = root, absolute
 
-    def gap(decays: np.ndarray) -> np.ndarray:
+    def solve(self) -> float:
+        """The gap, or NaN if it is ill-conditioned or out of reach."""
+        # Only a chain that often stays put is sure to have its largest moduli near 1.
+        if (not self.absolute or self.fastest <= 0.99) and (order := elimination_order(self.generator)) is not None:
+            shift = 1e-13 * self.fastest
+            inverse = Factors(self.generator + shift * eye_array(self.size), order)
+            gap = self._by_inversion(inverse, shift)
+            if 1e-10 * self.fastest < gap < 1e-2 * self.fastest:
+                again = self._by_inversion(lambda vector: inverse(vector, "T"), shift)
+                return gap if abs(again - gap) <= RESOLUTION * gap else math.nan
+        return self._by_powers()
+
+    def _gaps(self, decays: np.ndarray) -> FloatArray:
         """From eigenvalues of ``I - P``."""
-        return (2 * decays.real - np.abs(decays) ** 2) / (1 + np.abs(1 - decays)) if absolute else decays.real
+        return (2 * decays.real - np.abs(decays) ** 2) / (1 + np.abs(1 - decays)) if self.absolute else decays.real
 
-    def agreed(solve: Callable[[bool], float]) -> float:
-        value = solve(False)
-        resolved = value > 1e-10 * rates.max() and abs(solve(True) - value) <= RESOLUTION * value
-        return value if resolved else math.nan
+    def _deflated(self, vector: FloatArray) -> FloatArray:
+        return vector - self.root * (self.root @ vector)
 
-    def by_powers(transposed: bool) -> float:
-        matrix = generator.T.tocsr() if transposed else generator
-        # Powers part the largest moduli from the rest. Those of a lazier chain favour the largest real parts.
-        step = (diags_array(np.ones(len(rates))) - matrix * (1 if absolute else 0.5 / rates.max())).tocsr()
+    def _by_inversion(self, inverse: Operator, shift: float) -> float:
+        """From the eigenvalues nearest to 1, if the best of them is well inside their circle."""
 
-        def power(vector: FloatArray) -> FloatArray:
-            for _ in range(_POWER):
-                vector = step @ vector
-                vector -= root * (root @ vector)
-            return vector
-
-        vectors = _largest(power, len(rates), 2 if absolute else 6, restarts)[1]
-        images = matrix @ vectors
-        decays = np.sum(vectors.conj() * images, axis=0)
-        sound = np.linalg.norm(images - vectors * decays, axis=0) <= RESOLUTION * rates.max()
-        return float(gap(decays).min()) if len(decays) and sound[gap(decays).argmin()] else math.nan
-
-    def by_inversion(transposed: bool) -> float:
         def solve(vector: FloatArray) -> FloatArray:
-            vector = inverse(vector - root * (root @ vector), "T" if transposed else "N")
-            return vector - root * (root @ vector)
+            return self._deflated(inverse(self._deflated(vector)))
 
-        decays = 1 / _largest(solve, len(rates), _NEAREST, 10)[0] - shift
-        gaps = gap(decays[np.argsort(np.abs(decays))])
+        decays = 1 / _largest(solve, random_vector(self.size), _NEAREST, 3 * _NEAREST, 4)[0] - shift
+        gaps = self._gaps(decays[np.argsort(np.abs(decays))])
         return float(gaps.min()) if len(gaps) and gaps.argmin() < _NEAREST // 2 else math.nan
 
-    restarts = max(int(MAX_WORK / (_POWER * _BASIS * (generator.nnz + 20_000))), 3)
-    # Only a chain that often stays put is sure to have its largest moduli near 1.
-    if (not absolute or rates.max() <= 0.99) and (order := elimination_order(generator)) is not None:
-        shift = 1e-13 * rates.max()
-        inverse = Factors(generator + diags_array(np.full(len(rates), shift)), order)
-        if (value := agreed(by_inversion)) < 1e-2:
-            return value
-    return agreed(by_powers)
+    def _by_powers(self) -> float:
+        """Powers part the largest moduli from the rest. Those of a lazier chain favour the largest real parts."""
+        pace = 1 if self.absolute else 0.7 / self.fastest
+        step = compact(eye_array(self.size) - pace * self.generator)
+
+        def power(vector: FloatArray) -> FloatArray:
+            for _ in range(_POWER // 4):
+                vector = self._deflated(step @ (step @ (step @ (step @ vector))))
+            return vector
+
+        start, shrinkage = random_vector(self.size), []
+        for _ in range(_PROBES):
+            start = power(start / np.linalg.norm(start))
+            shrinkage.append(float(np.linalg.norm(start)))
+            if shrinkage[-1] < 1e-150:
+                return math.nan
+        restarts = max(int(MAX_WORK / (_POWER * _BASIS * (step.nnz + 20_000))), 6)
+        for count in (2,) if self.absolute else (4, 20):
+            values, vectors = _largest(lambda vector: power(vector) / shrinkage[-1], start, count, _BASIS, restarts)
+            if not len(values):
+                break
+            images = self.generator @ vectors
+            decays = np.sum(vectors.conj() * images, axis=0)
+            gaps, moduli = self._gaps(decays), np.abs(1 - pace * decays)
+            error = np.linalg.norm(images - vectors * decays, axis=0)[gaps.argmin()]
+            # If powers decay far more slowly at first than the eigenvalues say, these are ill-conditioned.
+            growth = np.cumsum(np.log(shrinkage) - _POWER * np.log(moduli.max())).max()
+            if growth > math.log(_MAX_GROWTH) or not error + 1e-16 * self.fastest <= RESOLUTION * gaps.min():
+                break
+            # An eigenvalue further to the right would have had a larger modulus than one that was found.
+            if self.absolute or moduli.min() <= (1 - pace * gaps.min()) * (1 + 1e-12):
+                return float(gaps.min())
+        return math.nan
 
 
-def _largest(operator: Operator, size: int, count: int, restarts: int) -> tuple[Any, Any]:
+def _largest(operator: Operator, start: FloatArray, count: int, basis: int, restarts: int) -> tuple[Any, Any]:
     """The eigenvalues of largest modulus, and their vectors; none if they do not all converge."""
-    wrapped = LinearOperator((size, size), operator, dtype=float)
+    wrapped = LinearOperator((len(start),) * 2, operator, dtype=float)
     try:
-        return eigs(wrapped, count, v0=random_vector(size), ncv=_BASIS, maxiter=restarts, tol=1e-8)
+        return eigs(wrapped, count, v0=start, ncv=basis, maxiter=restarts, tol=1e-8)
     except ArpackError:
-        return np.empty(0), np.empty((size, 0))
+        return np.empty(0), np.empty((len(start), 0))

@@ -48,9 +48,9 @@ class Gaps(Stack):
             for index in others[~agreed]:
                 from estimators.exact.lumping import lumped
 
-                smaller, removed = lumped(self.matrices[index])
+                smaller, lost = lumped(self.matrices[index])
                 shrunk = smaller.shape[0] < self.size
-                gaps[index] = np.minimum(getattr(Gaps(smaller.toarray()), name)[0], 1 - removed) if shrunk else np.nan
+                gaps[index] = np.minimum(getattr(Gaps(smaller.toarray()), name)[0], lost) if shrunk else np.nan
         return gaps
 
     @cached_property

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg import eigh_tridiagonal
 from scipy.sparse import csr_array, diags_array, eye_array, triu
 
@@ -29,6 +30,12 @@ class Ritz:
     residual: float
     steps: int
     vector: Callable[[], FloatArray]
+
+
+def compact(matrix: Any) -> csr_array:
+    """With 32-bit indices, which make products faster."""
+    rows = csr_array(matrix)
+    return csr_array((rows.data, rows.indices.astype(np.int32), rows.indptr.astype(np.int32)), shape=rows.shape)
 
 
 def random_vector(size: int, seed: int = 0) -> FloatArray:
@@ -75,14 +82,16 @@ def lanczos(
 class Energy:
     """``I - P``, or with ``sign = 1`` ``I + P``, for a sparse reversible chain in symmetric form.
 
+    ``holding`` is what the diagonal has beyond the rate of ``moves``.
+
     Its quadratic form is a sum of squares over edges, which gives a tiny eigenvalue its relative accuracy.
     """
 
-    def __init__(self, moves: csr_array, stays: FloatArray, root: FloatArray, sign: int = -1) -> None:
+    def __init__(self, moves: csr_array, root: FloatArray, holding: ArrayLike = 0.0, sign: int = -1) -> None:
         self.size, self.root, self.sign = len(root), root, sign
-        self.holding = 2 * stays if sign > 0 else np.zeros(self.size)
+        self.holding = np.broadcast_to(holding, self.size)
         roots = moves.sqrt()
-        self.matrix = (diags_array(moves.sum(axis=1) + self.holding) + sign * roots * roots.T).tocsr()
+        self.matrix = compact(diags_array(moves.sum(axis=1) + self.holding) + sign * roots * roots.T)
         self.norm = 2 * self.matrix.diagonal().max()
         self.roots = roots
 
@@ -90,15 +99,15 @@ class Energy:
         scaled = diags_array(vector) @ self.roots
         return float(np.sum(triu(scaled + self.sign * scaled.T).data ** 2) + self.holding @ vector**2)
 
-    def least(self) -> tuple[float, FloatArray]:
-        """The least eigenvalue away from ``√π``, or NaN, and the best vector found."""
-        value, vector = self._attempt(0)
+    def least(self) -> float:
+        """The least eigenvalue away from ``√π``, or NaN."""
+        value = self._attempt(0)
         # Eigenvalues this small may be too close to tell apart. Then two attempts find different mixtures.
-        if value < 1e-9 * self.norm and not abs(self._attempt(1)[0] - value) <= RESOLUTION * value:
+        if value < 1e-9 * self.norm and not abs(self._attempt(1) - value) <= RESOLUTION * value:
             value = math.nan
-        return value, vector
+        return value
 
-    def _attempt(self, seed: int) -> tuple[float, FloatArray]:
+    def _attempt(self, seed: int) -> float:
         start = random_vector(self.size, seed)
         ritz = lanczos(self.matrix.dot, start, self.root, 100, self._converged)
         if not self._converged(ritz.value, ritz.residual):
@@ -106,13 +115,14 @@ class Energy:
                 return self._by_shifts(start, order)
             steps = max(int(MAX_WORK / (self.matrix.nnz + 10 * self.size)), 300)
             ritz = lanczos(self.matrix.dot, start, self.root, min(steps, 20_000), self._converged)
-        vector = ritz.vector()
-        return self.of(vector) if self._converged(ritz.value, ritz.residual) else math.nan, vector
+        if not self._converged(ritz.value, ritz.residual):
+            return math.nan
+        return ritz.value if ritz.value > 1e-4 * self.norm else self.of(ritz.vector())
 
     def _converged(self, value: float, residual: float) -> bool:
         return residual <= max(RESOLUTION * value, 2e-15 * self.norm)
 
-    def _by_shifts(self, vector: FloatArray, order: Any) -> tuple[float, FloatArray]:
+    def _by_shifts(self, vector: FloatArray, order: Any) -> float:
         """Invert, at a shift that closes in on the eigenvalue from below, which parts it from its neighbours."""
         shift = -1e-14 * self.norm
         for _ in range(12):
@@ -121,6 +131,6 @@ class Energy:
             vector = ritz.vector()
             high, low = shift - 1 / ritz.value, shift - 1 / (ritz.value - 2 * ritz.residual)
             if high - low <= max(1e-9 * high, 1e-24 * self.norm):
-                return self.of(vector), vector
+                return self.of(vector)
             shift = low if low > 1e-13 * self.norm else shift
-        return math.nan, vector
+        return math.nan

@@ -15,7 +15,7 @@ from estimators.chains.chain import Chain
 from estimators.errors import InputError
 from estimators.exact.classes import chain_of, require_irreducible, structure
 from estimators.exact.elimination import visits
-from estimators.exact.quantities import MAX_POWER_STATES, limited, stationary_law
+from estimators.exact.quantities import MAX_POWER_STATES, limited, pseudo_spectral_gap, stationary_law
 from estimators.exact.spectrum import eigenvalues
 
 
@@ -123,8 +123,8 @@ def kemeny_constant(chain: Any) -> float:
     law = stationary_law(chain)
     constant = float(_all_times(chain)[law.argmax()] @ law)
     if math.isnan(constant):  # The times to states that are very unlikely overflow.
-        decays = 1 - eigenvalues(chain)[1:]
-        return float(np.sum(1 / decays).real) if np.abs(decays).min() > 1e-9 else math.nan
+        if pseudo_spectral_gap(chain).value > 1e-9:  # Then the sum is well-conditioned, even if its terms are not.
+            return float(np.sum(1 / (1 - eigenvalues(chain, verify=False)[1:])).real)
     return constant
 
 

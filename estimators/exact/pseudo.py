@@ -104,7 +104,7 @@ class Search:
         self.ladder, self.log_law, self.root = Ladder(matrix[None]), log_law[None], np.exp(log_law / 2)
         self.rate, self.best, self.k = rate, best, k
         self.size = len(matrix)
-        self.octave = 2 ** int(np.clip(20 - 2 * np.log2(self.size), 7, 13))
+        self.octave = 2 ** int(np.clip(25 - 2 * np.log2(self.size), 8, 13))
         self.known: dict[int, tuple[float, FloatArray]] = {}
 
     def run(self, scanned: int) -> tuple[float, float, float]:
@@ -169,14 +169,19 @@ class Search:
         return np.fmin(np.minimum(bounds, np.concatenate(losses) + _NOISE), np.where(grid <= float(k), shares, 1))
 
     def _polish(self) -> None:
-        """Follow parabolas to the peak between the points of the grid."""
-        step = 2 ** self.k.bit_length() // (2 * self.octave)
-        while step > 1 or (step == 1 and self.k >= 2 * self.octave):
+        """Find the peak between the points of the grid: by a parabola if it is smooth, and else by halving."""
+        step = 2 ** self.k.bit_length() // (2 * self.octave) if self.k >= 2 * self.octave else 0
+        for _ in range(40 if self.size <= 128 else 8):
+            if not step:
+                break
             k, middle = self.k, self.best
             left, right = self.term(k - step), self.term(k + step)
-            bend = 2 * middle - left - right
-            if bend > 0 and abs(right - left) < 2 * bend:
-                self.term(k + round(step * (right - left) / (2 * bend)))
-            if step == 1 or self.size > 128 or abs(bend) < TIE * middle:
+            slope, bend = (right - left) / 2, 2 * middle - left - right
+            if abs(slope) + abs(bend) < _SETTLED * middle:
                 break
-            step = max(step // 16, 1)
+            if abs(slope) < bend:
+                offset = round(step * slope / bend)
+                foreseen = middle + slope * offset / step - bend * (offset / step) ** 2 / 2
+                if offset and abs(self.term(k + offset) - foreseen) < 1e-8 * middle:
+                    step = step // 16 if self.size <= 128 else 0
+            step //= 2

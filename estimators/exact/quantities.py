@@ -57,7 +57,8 @@ def limited(chain: Chain, what: str) -> Gaps:
 
 @lru_cache(maxsize=4)
 def _sparse(chain: Chain) -> Any:
-    from estimators.exact.sparse import Reducible, Sparse
+    from estimators.exact.reducible import Reducible
+    from estimators.exact.sparse import Sparse
 
     return Sparse(chain) if structure(chain).irreducible else Reducible(chain)
 

@@ -78,6 +78,7 @@ def _structure(chain: Chain) -> dict[str, Any]:
 def _speed(chain: Chain, threshold: float) -> dict[str, Any]:
     absolute, pseudo = exact.absolute_gap(chain), exact.pseudo_spectral_gap(chain)
     mixing, average = exact.mixing_times(chain, [(threshold, False), (threshold, True)])
+    open_ended = math.isnan(pseudo.value) and exact.is_irreducible(chain)
     values = exact.eigenvalues(chain) if chain.size <= MAX_SPECTRUM_STATES else None
     with np.errstate(divide="ignore"):
         slowest = np.abs(1 / np.log1p([-absolute]))
@@ -86,7 +87,9 @@ def _speed(chain: Chain, threshold: float) -> dict[str, Any]:
         "absolute_gap": absolute,
         "pseudo_spectral_gap": pseudo.value,
         "pseudo_spectral_k": pseudo.k or None,
-        "pseudo_spectral_gap_high": pseudo.high,
+        "pseudo_spectral_gap_high": float(np.fmin(pseudo.high, absolute * (2 - absolute)))
+        if open_ended
+        else pseudo.high,
         "multiplicative_gap": exact.multiplicative_gap(chain),
         "second_eigenvalue_modulus": 1 - absolute,
         "threshold": threshold,
@@ -173,6 +176,11 @@ def _reasons(chain: Chain, report: dict[str, Any]) -> dict[str, str]:
                 reasons[name] = f"not computed past {MAX_POWER_STATES:,} states; the bounds enclose the mixing time"
         elif found.period > 1 and name in (*_GAPS, *_TIMES) and value in (0, math.inf):
             reasons[name] = f"the chain has period {found.period}, so it never converges; its lazy versions do"
+    low, high = report["multiplicative_gap"], report["pseudo_spectral_gap_high"]
+    if math.isnan(report["pseudo_spectral_gap"]) and low <= high:
+        reasons["pseudo_spectral_gap"] += f"; it lies between {low:.6g} and {high:.6g}"
+    elif high > report["pseudo_spectral_gap"] * (1 + 1e-6):
+        reasons["pseudo_spectral_gap"] = f"the best of the k that were searched; no k gives more than {high:.6g}"
     if len(found.transient) and found.period == 1:
         reasons["pseudo_spectral_gap"] = "undefined, since transient states have no time reversal"
     if found.irreducible and report["pi_min"] < np.finfo(float).tiny:

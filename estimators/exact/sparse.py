@@ -11,9 +11,9 @@ from scipy.sparse import csr_array, diags_array
 from estimators.arrays import FloatArray
 from estimators.chains.chain import Chain
 from estimators.exact import quantities
-from estimators.exact.arnoldi import leading_gap
-from estimators.exact.classes import restricted, structure
-from estimators.exact.lanczos import MAX_WORK, Energy, lanczos, random_vector
+from estimators.exact.arnoldi import LeadingGap
+from estimators.exact.classes import structure
+from estimators.exact.lanczos import MAX_WORK, Energy, compact, lanczos, random_vector
 from estimators.exact.large_law import Law, balanced_law, moves_of, unbalanced_law
 from estimators.exact.lumping import lumped
 from estimators.exact.pseudo import TIE, PseudoGap
@@ -77,10 +77,10 @@ class Sparse:
     @cached_property
     def spectral_gap(self) -> float:
         if self.reversible:
-            return Energy(self.moves, self.stays, self.root).least()[0]
+            return Energy(self.moves, self.root).least()
         if self.normal:
             both_ways = (self.moves + rescaled_entries(self.moves, self.log_law).T) / 2
-            return Energy(both_ways, self.stays, self.root).least()[0]
+            return Energy(both_ways, self.root).least()
         return self._unbalanced_gap(absolute=False)
 
     @cached_property
@@ -90,20 +90,20 @@ class Sparse:
         if self.reversible:
             if 2 * self.stays.min() >= min(1, self.spectral_gap):  # No eigenvalue is below 2 min P_ii - 1.
                 return min(1, self.spectral_gap)
-            return float(np.minimum(self.spectral_gap, Energy(self.moves, self.stays, self.root, 1).least()[0]))
+            return float(np.minimum(self.spectral_gap, Energy(self.moves, self.root, 2 * self.stays, 1).least()))
         if self.normal:
             return self.multiplicative_gap / (1 + math.sqrt(1 - self.multiplicative_gap))
         return self._unbalanced_gap(absolute=True)
 
     def _unbalanced_gap(self, *, absolute: bool) -> float:
-        smaller, removed = lumped(self.chain.sparse)
+        smaller, lost = lumped(self.chain.sparse)
         if smaller.shape[0] <= 0.75 * self.chain.size:
             gap = quantities.absolute_gap if absolute else quantities.spectral_gap
-            return float(np.minimum(gap(Chain.from_matrix(smaller)), 1 - removed))
+            return float(np.minimum(gap(Chain.from_matrix(smaller)), lost))
         if np.isnan(self.law[0]):
             return math.nan
         moves = rescaled_entries(self.moves, self.log_law / 2)
-        return leading_gap(moves, self.moves.sum(axis=1), self.root, absolute=absolute)
+        return LeadingGap(moves, self.moves.sum(axis=1), self.root, absolute=absolute).solve()
 
     @cached_property
     def multiplicative_gap(self) -> float:
@@ -114,7 +114,7 @@ class Sparse:
         round_trips = rescaled_entries(self.balanced.T @ self.balanced, -self.log_law / 2)
         if not structure(Chain.from_matrix(round_trips / round_trips.sum(axis=1)[:, None])).irreducible:
             return 0.0
-        return float(np.minimum(Energy(moves_of(round_trips), self.stays, self.root).least()[0], 1))
+        return float(np.minimum(Energy(moves_of(round_trips), self.root).least(), 1))
 
     @cached_property
     def pseudo_gap(self) -> PseudoGap:
@@ -124,7 +124,7 @@ class Sparse:
 
     def _searched_gap(self) -> PseudoGap:
         """As the dense search does, but each term is found by Lanczos' method, and k is limited."""
-        forth, back = self.balanced, self.balanced.T.tocsr()
+        forth, back = compact(self.balanced), compact(self.balanced.T)
         products = int(2 * MAX_WORK / (forth.nnz + 20_000))
         lags, bounds = np.arange(1, _MAX_K + 2), np.ones(_MAX_K + 1)
         best, where = 0.0, 0
@@ -161,71 +161,3 @@ class Sparse:
                     if later < _MAX_K - 1:
                         break
         return PseudoGap(best, where, best)
-
-
-class Reducible:
-    """The same for a reducible chain. Its eigenvalues are those of its classes."""
-
-    def __init__(self, chain: Chain) -> None:
-        self.chain, self.structure = chain, structure(chain)
-        self.unique = len(self.structure.periods) == 1
-        self.multiplicative_gap = math.nan
-        converges = self.unique and self.structure.period == 1
-        self.pseudo_gap = PseudoGap(math.nan, 0, math.nan) if converges else PseudoGap(0.0, 1, 0.0)
-
-    @cached_property
-    def reversible(self) -> bool:
-        if len(self.structure.transient):
-            return False
-        # A bridge from each class to the next adds no cycle, so it keeps detailed balance.
-        firsts = self.structure.components.firsts
-        bridges = csr_array((np.ones(len(firsts) - 1), (firsts[:-1], firsts[1:])), shape=(self.chain.size,) * 2)
-        return balanced_law(moves_of(self.chain.sparse + bridges + bridges.T)) is not None
-
-    @cached_property
-    def law(self) -> FloatArray:
-        law = np.full(self.chain.size, 0.0 if self.unique else np.nan)
-        if self.unique:
-            law[self.structure.closed_classes[0]] = quantities.stationary_law(self._closed)
-        return law
-
-    @property
-    def log_law(self) -> FloatArray:
-        with np.errstate(divide="ignore"):
-            return np.log(self.law)
-
-    @cached_property
-    def spectral_gap(self) -> float:
-        return float(np.minimum(quantities.spectral_gap(self._closed), self._escape)) if self.unique else 0.0
-
-    @cached_property
-    def absolute_gap(self) -> float:
-        if not self.unique or self.structure.period > 1:
-            return 0.0
-        return float(np.minimum(quantities.absolute_gap(self._closed), self._escape))
-
-    @cached_property
-    def _closed(self) -> Chain:
-        return restricted(self.chain, self.structure.closed_classes[0])
-
-    @cached_property
-    def _escape(self) -> float:
-        """1 minus the Perron root of the transient states."""
-        membership, moves = self.structure.components.membership, moves_of(self.chain.sparse).tocoo()
-        rates, states = moves.sum(axis=1), self.structure.transient
-        alone = np.bincount(membership)[membership[states]] == 1
-        escape, states = rates[states[alone]].min(initial=1), states[~alone]
-        if not len(states):
-            return float(escape)
-        moves.data[membership[moves.row] != membership[moves.col]] = 0
-        moves.eliminate_zeros()
-        inside = moves.tocsr()[states][:, states]
-        if len(states) > quantities.ALWAYS_DENSE:
-            return float(np.minimum(escape, leading_gap(inside, rates[states], np.zeros(len(states)), absolute=False)))
-        rows = self.chain.sparse[states].tocoo()
-        places = np.full(self.chain.size, len(states))
-        places[states] = np.arange(len(states))
-        absorbed = np.zeros((len(states) + 1,) * 2)
-        np.add.at(absorbed, (rows.row, places[rows.col]), rows.data)
-        absorbed[-1, -1] = 1
-        return float(np.minimum(escape, quantities.spectral_gap(Chain.from_matrix(absorbed))))

@@ -14,7 +14,7 @@ from estimators.exact.classes import chain_of, require_irreducible
 from estimators.exact.gaps import Gaps
 from estimators.exact.powers import rescaled
 from estimators.exact.quantities import absolute_gap, dense_array, limited
-from estimators.exact.rates import RESOLUTION, nearest_distances, rates_of, symmetric_form
+from estimators.exact.rates import RESOLUTION, nearest_distances, symmetric_form
 
 _ONLY = np.zeros(1, np.int64)
 
@@ -39,7 +39,7 @@ def _by_modulus(values: np.ndarray) -> np.ndarray:
 
 
 def _without_repeats(stack: Gaps) -> tuple[Chain, FloatArray] | None:
-    """A smaller chain, and the eigenvalues that it lacks."""
+    """A smaller chain, and 1 minus each eigenvalue that it lacks."""
     from estimators.exact.lumping import lumped
 
     smaller, removed = lumped(stack.matrices[0])
@@ -59,7 +59,7 @@ def eigenvalues(chain: Any, *, verify: bool = True) -> np.ndarray:
     if verify and not stack.modes(_ONLY).sound:
         moved = nearest_distances(values, np.r_[1, stack.modes(_ONLY, perturbed=True).values[0]]) > RESOLUTION
         if moved.any() and (parts := _without_repeats(stack)):
-            values = np.concatenate([eigenvalues(parts[0]), parts[1]]).astype(complex)
+            values = np.concatenate([eigenvalues(parts[0]), 1 - parts[1]]).astype(complex)
             return values[_by_modulus(values)]
         values[moved] = np.nan
     return values
@@ -82,7 +82,9 @@ def implied_timescales(chain: Any, count: int | None = None, *, verify: bool = T
         if verify and not stack.modes(_ONLY).sound:
             moved = ~np.isclose(stack.modes(_ONLY, perturbed=True).rates[0], rates, rtol=RESOLUTION, atol=0)
             if moved.any() and (parts := _without_repeats(stack)):
-                return -np.sort(-np.concatenate([implied_timescales(parts[0]), 1 / rates_of(parts[1])]))[:count]
+                return -np.sort(-np.concatenate([implied_timescales(parts[0]), np.abs(1 / np.log1p(-parts[1]))]))[
+                    :count
+                ]
             rates = np.where(moved, np.nan, rates)
         return 1 / rates[:count]
 

@@ -93,7 +93,7 @@ def test_a_periodic_chain_has_no_absolute_gap_and_never_mixes():
     assert np.isinf(exact.implied_timescales(chain)).tolist() == [True] * 2 + [False] * 6
 
 
-@pytest.mark.parametrize("alpha", [0, 0.3])
+@pytest.mark.parametrize("alpha", [0, 0.3, 0.999999])
 def test_the_jordan_blocks_of_a_shift_register_do_not_scatter_its_eigenvalues(alpha):
     chain = as_chain("shift-register:d=64").lazy(alpha)
     assert exact.absolute_gap(chain) == pytest.approx(1 - alpha, abs=1e-14)
@@ -152,3 +152,9 @@ def test_a_large_full_array_has_the_gaps_of_its_two_halves(link):
     assert exact.pseudo_spectral_gap(matrix).value == pytest.approx(gap * (2 - gap), rel=1e-8, abs=0)
     assert np.isfinite(exact.eigenvalues(matrix)).all()
     np.testing.assert_array_equal(exact.stationary_law(matrix), exact.stationary_law(as_chain(matrix)))
+
+
+def test_the_search_picks_the_right_tooth_of_a_saw():
+    """The terms peak once in each lap of the cycle, at nearly the same height. A scan gave the highest."""
+    gap = exact.pseudo_spectral_gap(noisy_cycle(200, 0.5))
+    assert (gap.value, gap.k) == (pytest.approx(9.669915682e-06, rel=1e-8), 403)

@@ -7,7 +7,8 @@ from scipy import sparse
 from estimators import as_chain, exact
 from estimators.errors import InputError
 from estimators.exact.gaps import Gaps
-from estimators.exact.sparse import Reducible, Sparse
+from estimators.exact.reducible import Reducible
+from estimators.exact.sparse import Sparse
 
 
 def walk(weights):
@@ -137,3 +138,19 @@ def test_past_the_limit_a_mixing_time_is_unknown_unless_infinite_and_curves_are_
     assert exact.mixing_time("cycle:d=5000") == np.inf
     with pytest.raises(InputError, match="limit for distances"):
         exact.distance_curves("cycle:d=5000", [1])
+
+
+def test_a_long_ruin_with_drift_has_its_closed_form_gap():
+    size = 5000
+    weights = sparse.diags_array([0.5, 0.2, 0.3], offsets=[-1, 0, 1], shape=(size + 1, size + 1), format="lil")
+    weights[0, 1], weights[size, 0] = 0, 0.3
+    gap = 0.8 - 2 * np.sqrt(0.15) * np.cos(np.pi / (size + 1))
+    assert exact.spectral_gap(walk(weights)) == pytest.approx(gap, rel=1e-8)
+
+
+def test_a_hidden_jordan_block_gives_no_false_gap():
+    """A run of successes: every eigenvalue but 1 is 0, yet rounding moves them nearly to 0.9."""
+    weights = sparse.diags_array([0.9], offsets=[1], shape=(400, 400), format="lil")
+    weights[:, 0], weights[-1, -1] = 0.1, 0.9
+    for gap in (Sparse(walk(weights)).absolute_gap, exact.absolute_gap(walk(weights))):
+        assert np.isnan(gap) or gap == pytest.approx(1)
