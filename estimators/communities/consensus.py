@@ -9,8 +9,8 @@ Neighbours join once most couplings take them to the same node at time 0.
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
+from estimators.arrays import IntArray
 from estimators.communities.costs import Tally, modularity, tally
 from estimators.communities.network import Network, Nodes, flatten, join, row, singletons, walk_weights
 from estimators.compiled import kernel
@@ -19,8 +19,7 @@ COUPLINGS = 8
 QUORUM = 6
 MAX_LOOK_BACK = 24
 _LEAST_RISE = 0.005
-
-Singles = NDArray[np.float32]
+_OUTSIDER = -(2**62)
 
 
 def consensus_partitions(network: Network, generator: np.random.Generator) -> Iterator[tuple[int, Nodes, Tally]]:
@@ -28,13 +27,12 @@ def consensus_partitions(network: Network, generator: np.random.Generator) -> It
 
     Past that point walks cross between communities, and the clusters soon run together.
     """
-    weights = walk_weights(network).astype(np.float32)
+    head_starts = _packed(np.log(walk_weights(network)))
     clusters, reached = singletons(network.size), -np.inf
-    landings = np.repeat(clusters, COUPLINGS)
+    numbers = landings = np.repeat(clusters, COUPLINGS)
     for time in range(1, MAX_LOOK_BACK + 1):
-        speeds = 1 / (generator.standard_exponential(len(landings), np.float32) + np.float32(1e-12))
         earlier, landings, merged = landings, np.empty_like(landings), clusters.copy()
-        _look_further_back(network, weights, speeds, earlier, landings)
+        _look_further_back(network, head_starts, _runners(numbers, generator), earlier, landings)
         if _join_by_quorum(network, landings, merged):
             clusters, counts = merged, tally(network, merged)
             yield time, clusters, counts
@@ -43,25 +41,34 @@ def consensus_partitions(network: Network, generator: np.random.Generator) -> It
             reached = modularity(counts)
 
 
+def _packed(logarithms: np.ndarray) -> IntArray:
+    """Fixed point in the high half of a word. A node's number goes in the low half, so a maximum names its winner."""
+    return (logarithms * 2**20).astype(np.int64) << 32
+
+
+def _runners(numbers: Nodes, generator: np.random.Generator) -> IntArray:
+    """``-ln E`` for each node and coupling, with the node's number."""
+    return numbers - _packed(np.log(generator.standard_exponential(len(numbers), np.float32) + 1e-12))
+
+
 @kernel
-def _look_further_back(network: Network, weights: Singles, speeds: Singles, earlier: Nodes, now: Nodes) -> None:
-    """``F_T = F_(T-1) ∘ f_(-T)`` for each coupling. The arrays hold a node's couplings side by side."""
-    lanes = np.uint64(COUPLINGS)
-    best, winners = np.empty(COUPLINGS, np.float32), np.empty(COUPLINGS, np.uint32)
+def _look_further_back(network: Network, head_starts: IntArray, runners: IntArray, earlier: Nodes, now: Nodes) -> None:
+    """``F_T = F_(T-1) ∘ f_(-T)`` for each coupling. The arrays hold a node's couplings side by side, four to a pass."""
+    lanes, one, two, three = np.uint64(COUPLINGS), np.uint64(1), np.uint64(2), np.uint64(3)
     for node in range(len(network.degrees)):
-        first, heaviest = np.uint64(node) * lanes, np.float32(0)
+        own = _OUTSIDER
         for entry in row(network, node):
-            heaviest = max(heaviest, weights[entry])
-        for lane in range(lanes):
-            best[lane], winners[lane] = heaviest * speeds[first + lane], node
-        for entry in row(network, node):
-            neighbour, weight = network.targets[entry], weights[entry]
-            for lane in range(lanes):
-                score = weight * speeds[neighbour * lanes + lane]
-                winners[lane] = neighbour if score > best[lane] else winners[lane]
-                best[lane] = score if score > best[lane] else best[lane]
-        for lane in range(lanes):
-            now[first + lane] = earlier[winners[lane] * lanes + lane]
+            own = max(own, head_starts[entry])
+        for quartet in range(np.uint64(COUPLINGS // 4)):
+            lane = np.uint64(4) * quartet
+            at = np.uint64(node) * lanes + lane
+            a, b, c, d = own + runners[at], own + runners[at + one], own + runners[at + two], own + runners[at + three]
+            for entry in row(network, node):
+                to, lead = network.targets[entry] * lanes + lane, head_starts[entry]
+                a, b = max(a, lead + runners[to]), max(b, lead + runners[to + one])
+                c, d = max(c, lead + runners[to + two]), max(d, lead + runners[to + three])
+            for offset, winner in enumerate((a, b, c, d)):
+                now[at + np.uint64(offset)] = earlier[np.uint32(winner) * lanes + lane + np.uint64(offset)]
 
 
 @kernel
@@ -72,9 +79,11 @@ def _join_by_quorum(network: Network, landings: Nodes, clusters: Nodes) -> bool:
             neighbour, votes = network.targets[entry], 0
             if neighbour > node:
                 break
+            if clusters[node] == clusters[neighbour]:
+                continue
             for lane in range(lanes):
                 votes += landings[np.uint64(node) * lanes + lane] == landings[neighbour * lanes + lane]
-            if votes >= QUORUM and clusters[node] != clusters[neighbour]:
+            if votes >= QUORUM:
                 join(clusters, node, neighbour)
                 joined = True
     flatten(clusters)

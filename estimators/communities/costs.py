@@ -30,7 +30,7 @@ class Tally(NamedTuple):
 def tally(network: Network, partition: Nodes) -> Tally:
     sums = np.zeros((int(partition.max()) + 1, 5))
     _add_up(network, partition, sums)
-    return Tally(*sums[sums[:, 0] > 0].T, len(network.targets) // 2)
+    return Tally._make([*sums[sums[:, 0] > 0].T, len(network.targets) // 2])
 
 
 def editing_cost(counts: Tally) -> float:

@@ -25,8 +25,8 @@ def improve(network: Network, start: Nodes, penalty: float, generator: np.random
         scratch = np.ones(size, np.bool_), np.empty(size, np.int64), links, linked
         _move_nodes(network, penalty, order.copy(), partition, members, volumes, *scratch)
         parts = singletons(size)
-        scratch = network.degrees.copy(), np.ones(size, np.bool_), links, linked
-        if not _knit(network, penalty, order, partition, parts, *scratch):
+        alone = np.ones(size, np.bool_)
+        if not _knit(network, penalty, order, partition, parts, network.degrees.copy(), alone, links, linked):
             return compact(partition)[level_of]
         parts = compact(parts)
         network, level_of = contract(network, parts), parts[level_of]
@@ -37,7 +37,7 @@ def improve(network: Network, start: Nodes, penalty: float, generator: np.random
 
 def contract(network: Network, parts: Nodes) -> Network:
     """The network with one node for each part of a compact partition. Inner edges count in the degrees alone."""
-    degrees = np.bincount(parts, network.degrees)
+    degrees = np.asarray(np.bincount(parts, network.degrees), float)
     size, room = len(degrees), len(network.targets)
     coarse = Network(np.zeros(size + 1, np.int64), np.empty(room, np.uint32), np.empty(room), degrees)
     scratch = np.full(size, -1), np.empty(network.size, np.int64), np.zeros(size), np.empty(size + 1, np.uint32)

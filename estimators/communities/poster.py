@@ -39,7 +39,7 @@ def poster_partitions(network: Network, generator: np.random.Generator) -> Itera
 def _step(network: Network, cumulative: FloatArray, node: int, random_word: np.uint64) -> int:
     if network.row_starts[node] == network.row_starts[node + 1]:
         return node
-    return np.int64(network.targets[inverse_edge(network.row_starts, cumulative, node, random_word)])
+    return int(np.int64(network.targets[inverse_edge(network.row_starts, cumulative, node, random_word)]))
 
 
 @kernel

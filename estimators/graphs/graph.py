@@ -143,4 +143,4 @@ def sum_by_key(keys: IntArray, values: FloatArray) -> tuple[IntArray, FloatArray
         distinct, counts = np.unique(keys, return_counts=True)
         return distinct, counts.astype(float)
     distinct, inverse = np.unique(keys, return_inverse=True)
-    return distinct, np.bincount(inverse, values)
+    return distinct, np.asarray(np.bincount(inverse, values), float)

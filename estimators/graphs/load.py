@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from estimators.graphs.families import FAMILIES
 from estimators.graphs.graph import Graph
 from estimators.graphs.reading import GraphReading
 
-_BY_SUFFIX = {
+_BY_SUFFIX: dict[str, Callable[[Path, GraphReading], Graph]] = {
     ".gml": formats.read_gml,
     ".graphml": formats.read_graphml,
     ".mtx": formats.read_matrix_market,
@@ -34,14 +35,15 @@ _BY_CONTENT = {
 def read_graph(path: str | os.PathLike[str], reading: GraphReading | None = None) -> Graph:
     """Read an edge list, GML, GraphML, Pajek, or a matrix of weights in Matrix Market or .npy form."""
     path, reading = Path(path), reading or GraphReading()
-    reader = _BY_SUFFIX.get(path.suffix.lower())
-    if reader is None:
-        top = files.read_text(path, 2**12) if path.is_file() else ""
-        if re.match(r"\s*(<\?xml|<gexf|\{|(strict )?(di)?graph\b.*\{)", top) and "<graphml" not in top:
-            raise InputError(f"{path.name} is in a form that is not read. Save it as an edge list, GML or GraphML.")
-        found = (read for sign, read in _BY_CONTENT.items() if re.search(sign, top, re.MULTILINE | re.IGNORECASE))
-        reader = next(found, read_edge_list)
-    return reader(path, reading)
+    if reader := _BY_SUFFIX.get(path.suffix.lower()):
+        return reader(path, reading)
+    top = files.read_text(path, 2**12) if path.is_file() else ""
+    for sign, read in _BY_CONTENT.items():
+        if re.search(sign, top, re.MULTILINE | re.IGNORECASE):
+            return read(path, reading)
+    if re.match(r"\s*(<\?xml|<gexf|\{|(strict )?(di)?graph\b.*\{\s*\n)", top):
+        raise InputError(f"{path.name} is in a form that is not read. Save it as an edge list, GML or GraphML.")
+    return read_edge_list(path, reading, top)
 
 
 def load_graphs(source: Any, reading: GraphReading | None = None) -> list[Graph]:

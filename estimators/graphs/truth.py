@@ -1,7 +1,9 @@
 """Known communities, from an attribute of the nodes, a file, or an object in memory."""
 
+import itertools
 import os
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +13,9 @@ from estimators import files
 from estimators.arrays import IntArray
 from estimators.errors import InputError
 from estimators.files.cells import is_number, quoted
-from estimators.graphs.edge_list import content_rows
+from estimators.graphs.edge_list import lookalikes
 from estimators.graphs.graph import Graph
+from estimators.graphs.layout import content_rows
 
 TRUTH_NAMES = ("community", "gt", "ground_truth", "truth", "club", "block", "cluster", "group", "class", "value")
 
@@ -47,20 +50,40 @@ def known_communities(graph: Graph, truth: Any) -> IntArray:
 
 
 def _read(graph: Graph, path: Path) -> Sequence[Any]:
+    """Columns of nodes and communities, or for nodes that are numbered in a run, the communities alone."""
     rows = content_rows(files.read_table(path))
-    if all(len(row) == 1 for _, row in rows):
-        raise InputError(f"{path.name} must have two columns, a node and its community, but has one.")
-    given: dict[str, str] = {}
-    nodes = set(map(files.as_label, graph.labels))
-    if files.as_label(rows[0][1][0]) not in nodes and not is_number(rows[0][1][0]):
-        rows = rows[1:]
-    for line, row in rows:
-        if len(row) > 2:
-            raise InputError(f"{path.name}, line {line}: expected a node and its community, not {len(row)} values.")
-        node, community = map(files.as_label, [*row, ""][:2])
+    nodes = set(map(files.as_label, [*graph.labels, *graph.attributes.get("id", ())]))
+    width = max((len(row) for _, row in rows), default=0)
+    if width < 2:
+        return _in_order(graph, [row[0] for _, row in rows], path.name)
+    label_of = cache(files.as_label)
+    columns = [[label_of(row[k]) if k < len(row) else "" for _, row in rows] for k in range(width)]
+    keys = max(columns, key=lambda column: len(nodes.intersection(column)))
+    others = [column for column in columns if column is not keys and any(column)]
+    named = [column for column in others if column[0].lower() in TRUTH_NAMES]
+    if len(named or others) != 1:
+        raise InputError(f'{path.name} has {width} columns. Head the one that holds the communities "community".')
+    (groups,), given = named or others, dict[str, str]()
+    start = int(keys[0] not in nodes and not is_number(keys[0]))
+    for (line, _), node, community in zip(rows[start:], keys[start:], groups[start:], strict=True):
         if given.setdefault(node, community) != community:
             raise InputError(f'{path.name}, line {line}: node "{node}" is given a second community.')
+    if alike := [name for name in lookalikes(dict.fromkeys(given.values())) if len(name) > 1]:
+        raise InputError(f"{path.name}: the communities {quoted(alike)} may be one. Spell them alike, or unlike.")
     return _by_node(graph, given, path.name)
+
+
+def _in_order(graph: Graph, values: list[str], name: str) -> Sequence[Any]:
+    if len(values) == graph.size + 1 and not is_number(values[0]) and values[0] not in values[1:]:
+        values = values[1:]
+    for first in (0, 1):
+        given = dict(zip(map(str, itertools.count(first)), values, strict=False))
+        if given.keys() == set(graph.labels):
+            return [given[label] for label in graph.labels]
+    raise InputError(
+        f"{name} has one column, which will do only with a row for each node, and nodes numbered from 0 or 1. "
+        "Give two: the node and its community."
+    )
 
 
 def _by_node(graph: Graph, given: Mapping[str, Any], name: str) -> Sequence[Any]:

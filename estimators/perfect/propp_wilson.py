@@ -55,7 +55,7 @@ def perfect_samples(
         done = look_back = time = apart = 0
         while done < len(keys):
             done, look_back, time, apart, guess, tick = _draw(
-                maps, keys, cap, walks, seen, samples[rows], done, look_back, time, apart, guess, tick
+                maps, keys, cap, _MOVES_A_CALL, walks, seen, samples[rows], done, look_back, time, apart, guess, tick
             )
             if look_back == cap and time == 0 and apart > 1:
                 advice = 'Use the "independent" coupling' if maps.shared else "It mixes too slowly; raise the cap"
@@ -82,7 +82,9 @@ def coalescence_times(
     for rows, keys in _keys(stream, replicates):
         done = time = apart = 0
         while done < len(keys):
-            done, time, apart, tick = _meet(maps, keys, cap, walks, seen, times[rows], done, time, apart, tick)
+            done, time, apart, tick = _meet(
+                maps, keys, cap, _MOVES_A_CALL, walks, seen, times[rows], done, time, apart, tick
+            )
     return times
 
 
@@ -97,6 +99,7 @@ def _draw(
     maps: Maps,
     keys: WordArray,
     cap: int,
+    budget: int,
     walks: IntArray,
     seen: IntArray,
     samples: IntArray,
@@ -107,14 +110,14 @@ def _draw(
     guess: float,
     tick: int,
 ) -> tuple[int, int, int, int, float, int]:
-    """Go on for a while from where the last call stopped. ``guess`` learns a look-back that mostly suffices."""
+    """Go on for ``budget`` moves from where the last call stopped. ``guess`` learns a look-back to try first."""
     moves = 0
-    while done < len(keys) and moves < _MOVES_A_CALL:
+    while done < len(keys) and moves < budget:
         if time == 0:
             time = look_back = min(cap, 2 * look_back if look_back else int(guess))
             apart = start_everywhere(walks)
         key = keys[done]
-        while time > 0 and moves < _MOVES_A_CALL:
+        while time > 0 and moves < budget:
             moves, tick = moves + apart, tick + 1
             apart = move_walks(maps, key, time, walks, apart, seen, tick)
             time -= 1
@@ -133,6 +136,7 @@ def _meet(
     maps: Maps,
     keys: WordArray,
     cap: int,
+    budget: int,
     walks: IntArray,
     seen: IntArray,
     times: FloatArray,
@@ -142,11 +146,11 @@ def _meet(
     tick: int,
 ) -> tuple[int, int, int, int]:
     moves = 0
-    while done < len(keys) and moves < _MOVES_A_CALL:
+    while done < len(keys) and moves < budget:
         if time == 0:
             apart = start_everywhere(walks)
         key = keys[done]
-        while apart > 1 and time < cap and moves < _MOVES_A_CALL:
+        while apart > 1 and time < cap and moves < budget:
             moves, tick, time = moves + apart, tick + 1, time + 1
             apart = move_walks(maps, key, time, walks, apart, seen, tick)
         if apart == 1 or time == cap:
