@@ -6,28 +6,33 @@ import contextlib
 import logging
 import os
 import platform
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from orchestrator.clusters.choice import Where
 from orchestrator.errors import UnfinishedError
+from orchestrator.execution.adaptive import wanted_pieces
 from orchestrator.execution.driver import Driver, Progress
+from orchestrator.execution.pieces import Piece
 from orchestrator.execution.plan import missing_in
 from orchestrator.execution.release import release
 from orchestrator.execution.stop import Stop
 from orchestrator.execution.work import blas
-from orchestrator.results import with_cells
-from orchestrator.store import growth, lease
+from orchestrator.results import derive_summaries, loaded_if_small, with_cells
+from orchestrator.store import lease
+from orchestrator.store.findings import Census, Findings
 from orchestrator.store.journal import Journal
 from orchestrator.store.location import Location, locate
+from orchestrator.store.merging import merge
 from orchestrator.store.preparation import prepare
 from orchestrator.store.store import Store
 from orchestrator.store.writer import Writer
+from studies.adaptive.rounds import rounds
 from studies.definition import load_study
 from studies.study import Study, StudySource
-from studies.summaries.summary import summarise
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -42,9 +47,7 @@ class Ending:
     summaries: xr.Dataset
     outcome: str
     """``complete``, ``failed cells``, ``interrupted`` or ``time limit``."""
-    cells_done: int
-    cells_failed: int
-    cells_total: int
+    cells: Census
     journal: Journal
 
 
@@ -57,6 +60,7 @@ def run(
     cluster: str | os.PathLike[str] | None = None,
     time_limit_seconds: float | None = None,
     retry_failed: bool = False,
+    plugins: Sequence[str | os.PathLike[str]] = (),
     storage_options: Mapping[str, Any] | None = None,
 ) -> xr.Dataset:
     """Compute the cells of ``study`` that ``store`` lacks, and return all the results.
@@ -71,13 +75,14 @@ def run(
         Where(client=client, workers=workers, cluster=cluster),
         Stop(time_limit_seconds),
         retry_failed=retry_failed,
+        plugins=[Path(file) for file in plugins],
     )
     if ending.outcome == "interrupted":
         raise KeyboardInterrupt
     if ending.outcome != "complete":
-        counts = ending.cells_done, ending.cells_total, ending.cells_failed
+        counts = ending.cells.done, ending.cells.total, ending.cells.failed
         _log.warning("%s: %d of %d cells are done, and %d failed (%s).", store, *counts, ending.outcome)
-    return with_cells(ending.store, ending.summaries)
+    return loaded_if_small(with_cells(ending.store, ending.summaries))
 
 
 def resume(store: str | os.PathLike[str], client: Client | None = None, **options: Any) -> xr.Dataset:
@@ -92,26 +97,31 @@ def execute(
     stop: Stop,
     *,
     retry_failed: bool = False,
+    plugins: Sequence[Path] = (),
     watch: Callable[[Progress], None] = lambda progress: None,
 ) -> Ending:
     if study is None:
         Store.open(location)
-    elif (found := Store.find(location, study.kind)) is not None:
-        growth.merge(location, found.study, study)  # Refuse before touching anything.
+    elif (found := Store.find(location)) is not None:
+        merge(location, found.study, study)  # Refuse before touching anything.
     with stop.on_signals(), lease.hold(location) as held:
-        store, study = prepare(location, study)
-        done, failed = store.count_cells()
-        journal = _begin(location, done, retry_failed)
-        writer = Writer(store, held, journal)
-        progress = Progress(study.cells - (0 if retry_failed else failed), done)
+        store = prepare(location, study, plugins)
+        before = Census.of(store)
+        journal = _begin(location, before.done, retry_failed)
+        writer, progress = Writer(store, held, journal), Progress(before.done, before.done)
         try:
-            if progress.cells_total > done:
-                writer.publish(None)
-                with where.open() as pool, blas().limit(limits=1):
-                    journal.runs[-1]["where"] = pool.description
-                    driver = Driver(study, pool, writer, stop, progress, watch)
-                    driver.compute(missing_in(store, retry_failed=retry_failed), progress.cells_total - done)
-            summaries = summarise(study, store.read)
+            with contextlib.ExitStack() as stack:
+                driver = None
+                for pieces, cells in _stages(writer, before, progress, retry_failed):
+                    if driver is None:  # A run with nothing to do starts no cluster.
+                        writer.publish(None)
+                        pool = stack.enter_context(where.open())
+                        stack.enter_context(blas().limit(limits=1))
+                        journal.runs[-1]["where"] = pool.description
+                        driver = Driver(store.study, pool, writer, stop, progress, watch)
+                    if not driver.compute(pieces, cells):
+                        break
+            summaries = derive_summaries(store)
             writer.publish(summaries)
         except Exception:
             with contextlib.suppress(OSError, UnfinishedError):
@@ -119,12 +129,32 @@ def execute(
                 journal.end("error")
                 journal.write(location)
             raise
-        done, failed = store.count_cells()
-        outcome = "complete" if done == study.cells else stop.reason or "failed cells"
+        census = Census.of(store)
+        outcome = "complete" if census.complete else stop.reason or "failed cells"
         effort = {key: getattr(progress, key) for key in ("workers", "tasks", "worker_seconds", "busy_seconds")}
         journal.end(outcome, **effort)
         journal.write(location)
-    return Ending(store, summaries, outcome, done, failed, study.cells, journal)
+    return Ending(store, summaries, outcome, census, journal)
+
+
+def _stages(
+    writer: Writer, before: Census, progress: Progress, retry_failed: bool
+) -> Iterator[tuple[Iterable[Piece], int]]:
+    """The pieces to compute and their number of cells: at once for a grid, in rounds for an adaptive study."""
+    store = writer.store
+    if store.study.adaptive is None:
+        if cells := before.pending + before.failed * retry_failed:
+            yield missing_in(store, retry_failed=retry_failed), cells
+        return
+    for number, stage in enumerate(rounds(store.study, store.read), 1):
+        pieces = wanted_pieces(store, stage.wanted, retry_failed=retry_failed)
+        cells = sum(piece.cells for piece in pieces)
+        if pieces or not stage.wanted:
+            wanted = writer.journal.cells_done + cells
+            Findings(not stage.wanted, wanted, stage.complexities).write(store)
+        if pieces:
+            progress.stage = f" in round {number}, {stage.open_questions:,} open"
+            yield pieces, cells
 
 
 def _begin(location: Location, cells_done: int, retry_failed: bool) -> Journal:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
@@ -22,6 +22,8 @@ class Block:
     options: Mapping[str, Any]
     coordinates: Mapping[str, Any]
     replicates: range
+    code: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    """The user's own functions, by ``axis:name``."""
 
     def __getitem__(self, name: str) -> Any:
         """An option's value, a single axis's value (a chain, say), or a shared axis's array of values."""
@@ -54,6 +56,11 @@ class Block:
 
     def compute(self) -> dict[str, np.ndarray]:
         """Every variable, in its declared shape and type."""
+        if (whole := self.kind.whole) is not None:
+            absent = (axis for axis in whole.axes if axis.name not in self.coordinates and axis.optional)
+            defaults = {a.name: a.default if a.role == "single" else np.array([a.default], object) for a in absent}
+            wide = replace(self, kind=whole, coordinates={**self.coordinates, **defaults}).compute()
+            return {name: array.reshape(self.shape(name)) for name, array in wide.items()}
         values = self.kind.compute(self)
         return {
             v.name: np.broadcast_to(np.asarray(values[v.name], v.dtype), self.shape(v.name))

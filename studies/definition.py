@@ -1,23 +1,22 @@
 """From settings as typed (options, a TOML file, keyword arguments) to a checked :class:`Study`."""
 
 import dataclasses
-import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pydantic
 
 from estimators.chains.reading import Reading
 from estimators.errors import InputError, unknown_name
-from estimators.numbers import canonical, parse_list, parse_whole
-from studies.protocol import Axis, Input, Kind, Option
-from studies.registry import examples, find_kind
+from studies import values
+from studies.adaptive.grids import adaptive_axes, adaptive_choices
+from studies.adaptive.settings import MC_ERROR, PRECISION
+from studies.protocol import Kind, Option
+from studies.registry import examples, resolve_kind
 from studies.study import Study, StudySource
 
-MAX_REPLICATES = 10**8
 SEED = Option("seed", "Keys every random stream.", int, 0)
 READING = tuple(
     Option(field.name, field.metadata["help"], field.type, field.default) for field in dataclasses.fields(Reading)
@@ -75,119 +74,53 @@ def normal_keys(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 def _from_settings(settings: Mapping[str, Any], folder: Path | None) -> Study:
     settings = normal_keys(settings)
-    if not isinstance(settings.get("kind"), str | Kind):
+    kind = settings.pop("kind", None)
+    if not isinstance(kind, str | Kind):
         raise InputError('the kind of study is missing. Start with kind = "transition-matrix", say.')
-    return _define(settings.pop("kind"), settings, folder)
+    return _define(values.beside(folder, kind) if isinstance(kind, str) and ".py" in kind else kind, settings, folder)
 
 
-def _define(kind: str | Kind, settings: Mapping[str, Any], folder: Path | None) -> Study:
-    kind = find_kind(kind) if isinstance(kind, str) else kind
-    known = [axis.key for axis in kind.axes] + [option.name for option in (*kind.options, SEED, *READING)]
+def general_options(kind: Kind) -> tuple[Option, ...]:
+    """What a study takes beyond its kind's own options and the options for reading files."""
+    return (SEED, PRECISION, MC_ERROR) if kind.risk else (SEED,)
+
+
+def _define(source: str | Kind, settings: Mapping[str, Any], folder: Path | None) -> Study:
+    kind, own_kind = resolve_kind(source)
+    known = [axis.key for axis in kind.axes] + [o.name for o in (*kind.options, *general_options(kind), *READING)]
     for key in settings:
         if key not in known:
             raise unknown_name(f"setting of {kind.name}", key, known)
-    reading = Reading(**{option.name: _option_value(option, settings) for option in READING})
-    options = {option.name: _option_value(option, settings) for option in kind.options}
+    settings = {key: value for key, value in settings.items() if value is not None}
+    kind = kind.having(settings)
+    reading = Reading(**{option.name: values.option_value(option, settings) for option in READING})
+    options = {option.name: values.option_value(option, settings) for option in kind.options}
+    seed, chosen = values.option_value(SEED, settings), adaptive_axes(kind, settings)
     axes: dict[str, Any] = {}
-    inputs = {}
+    inputs, code = {}, {} if own_kind is None else {"kind": own_kind}
     for axis in sorted(kind.axes, key=lambda axis: axis.inputs is not None):  # What is quick to refuse goes first.
-        given = axis.default if settings.get(axis.key) is None else settings[axis.key]
+        given = settings.get(axis.key, axis.default)
         if given is None:
             raise InputError(f'{kind.name} needs "{axis.key}". {axis.help}')
-        if axis.inputs is None:
-            axes[axis.name] = axis_values(axis, given)
-        else:
-            inputs[axis.name] = _inputs(axis, given, reading, folder)
+        if axis.inputs is not None:
+            inputs[axis.name] = values.inputs(axis, given, reading, folder)
             axes[axis.name] = np.array([value.label for value in inputs[axis.name]], object)
-    study = Study(kind, _option_value(SEED, settings), options, {a.name: axes[a.name] for a in kind.axes}, inputs)
-    if kind.check is not None:
-        kind.check(study)
+        elif axis.dtype is str:
+            named = values.names(axis, given, folder)
+            axes[axis.name] = np.array(list(named), object)
+            code |= {f"{axis.name}:{name}": own for name, own in named.items() if own is not None}
+        elif axis.name not in chosen:
+            axes[axis.name] = values.numbers(axis, given)
+    candidates = adaptive_choices(kind, settings, axes["delta"][0]) if chosen else [None]
+    for number, adaptive in enumerate(candidates, 1):
+        try:
+            more = {} if adaptive is None else adaptive.axes(axes["delta"][0])
+            ordered = {axis.name: (axes | more)[axis.name] for axis in kind.axes}
+            study = Study(kind, seed, options, ordered, inputs, adaptive, code)
+            if kind.check is not None:
+                kind.check(study)
+            break
+        except InputError:
+            if number == len(candidates):
+                raise
     return study
-
-
-def _option_value(option: Option, settings: Mapping[str, Any]) -> Any:
-    given = settings.get(option.name)
-    if given is None or given is option.default:
-        return option.default
-    try:
-        if option.type in (int, int | None):
-            given = parse_whole(given)
-        adapter = pydantic.TypeAdapter(option.type, config={"coerce_numbers_to_str": True, "allow_inf_nan": False})
-        value = adapter.validate_python(given.item() if isinstance(given, np.generic) else given)
-    except pydantic.ValidationError as error:
-        raise InputError(f'{option.name}: "{given}" will not do. {error.errors()[0]["msg"]}.') from None
-    except InputError as error:
-        raise InputError(f"{option.name}: {error}") from None
-    if option.check is not None:
-        option.check(value)
-    return canonical(value) if isinstance(value, float) else value
-
-
-def axis_values(axis: Axis, given: Any) -> np.ndarray | range:
-    """The checked values of an axis of numbers or names, without repeats."""
-    items = list(given) if isinstance(given, list | tuple | range | np.ndarray) else [given]
-    text = ",".join(map(str, items))
-    try:
-        if axis.role == "replicate":
-            count = parse_whole(text)
-            if not 1 <= count <= MAX_REPLICATES:
-                raise InputError(f"it must lie between 1 and {MAX_REPLICATES:.0e}, not {count:g}.")
-            return range(count)
-        if axis.dtype is str:
-            values: list[Any] = _names(axis, text)
-        else:
-            values = sorted(set(parse_list(axis.spell_out(text), whole=axis.dtype is int)))
-        if axis.dtype is int and max(map(abs, values)) >= 2**63:
-            raise InputError(f"{max(values, key=abs):g} is too large.")
-    except InputError as error:
-        raise InputError(f"{axis.key}: {error}") from None
-    for value in values if axis.check is not None else ():
-        axis.check(value)  # type: ignore[misc]
-    return np.array(values, object if axis.dtype is str else axis.dtype)
-
-
-def _names(axis: Axis, text: str) -> list[str]:
-    names = [name.strip().lower() if axis.choices else name.strip() for name in text.split(",") if name.strip()]
-    if not names:
-        raise InputError("the list is empty.")
-    for name in names:
-        if axis.choices and name not in axis.choices:
-            raise unknown_name("value", name, axis.choices)
-    return list(dict.fromkeys(names))
-
-
-def _inputs(axis: Axis, given: Any, reading: Reading, folder: Path | None) -> tuple[Input, ...]:
-    assert axis.inputs is not None
-    by_label: dict[str, Input] = {}
-    for label, source in _labelled_sources(given):
-        if folder is not None and isinstance(source, str) and os.path.exists(folder / source):
-            source = str(folder / source)
-        loaded = axis.inputs.load(source, reading)
-        if label is not None and len(loaded) > 1:
-            raise InputError(f'{source} names {len(loaded)} values, so "{label}" cannot label it.')
-        for value in loaded:
-            value = value if label is None else dataclasses.replace(value, label=label)
-            if by_label.setdefault(value.label, value).identity != value.identity:
-                raise InputError(
-                    f'two different values of {axis.name} are labelled "{value.label}". '
-                    'Label one: "SOURCE as LABEL", or in Python {"LABEL": source}.'
-                )
-    if not by_label:
-        raise InputError(f"{axis.name}: the list is empty.")
-    return tuple(by_label.values())
-
-
-def _labelled_sources(given: Any) -> list[tuple[str | None, Any]]:
-    if isinstance(given, dict):
-        return [(str(label), source) for label, source in given.items()]
-    if isinstance(given, str) and " as " in given and not os.path.exists(given):
-        source, _, label = given.rpartition(" as ")
-        return [(label.strip(), source.strip())]
-    if isinstance(given, list | tuple) and not _is_matrix(given):
-        return [pair for item in given for pair in _labelled_sources(item)]
-    return [(None, given)]
-
-
-def _is_matrix(rows: list[Any] | tuple[Any, ...]) -> bool:
-    first = rows[0] if rows else None
-    return isinstance(first, list | tuple) and bool(first) and isinstance(first[0], int | float)

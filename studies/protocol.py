@@ -8,8 +8,8 @@ to summarise them. Its command, its TOML form, its validation and its store all 
 from __future__ import annotations
 
 import secrets
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
@@ -73,6 +73,10 @@ class Axis:
     check: Callable[[Any], object] | None = None
     """Raises ``InputError`` for a bad value."""
     choices: tuple[str, ...] = ()
+    plugins: str | None = None
+    """Lets the user's own functions join ``choices``, by file, from Python, or by this group of entry points."""
+    optional: bool = False
+    """Leaves the axis out of a study that does not give it. ``compute`` then sees its default."""
     words: Mapping[str, float] = field(default_factory=dict, hash=False)
     """Words that stand for numbers on this axis, such as ``auto``."""
     inputs: InputType | None = None
@@ -163,6 +167,8 @@ class Kind:
     """What ``plot`` and ``report`` draw, the main one first. A kind with a risk gets its figures unasked."""
     grain: int = 1
     """Replicates are computed in multiples of this where there are enough, because that is faster."""
+    whole: Kind | None = field(default=None, repr=False)
+    """The kind as declared, where this one lacks optional axes."""
 
     def __post_init__(self) -> None:
         roles = [axis.role for axis in self.cell_axes]
@@ -180,6 +186,21 @@ class Kind:
     def dims(self) -> tuple[str, ...]:
         """The names of the axes of cells."""
         return tuple(axis.name for axis in self.cell_axes)
+
+    def having(self, names: Collection[str]) -> Kind:
+        """The kind with only these of its optional axes."""
+        whole = self.whole or self
+        absent = {axis.name for axis in whole.axes if axis.optional and axis.name not in names}
+        if not absent:
+            return whole
+        variables = tuple(replace(v, axes=tuple(a for a in v.axes if a not in absent)) for v in whole.variables)
+        return replace(
+            whole, axes=tuple(a for a in whole.axes if a.name not in absent), variables=variables, whole=whole
+        )
+
+    def lacking(self, variable: Variable) -> tuple[int, ...]:
+        """The positions of the axes of cells that a variable does not have."""
+        return tuple(index for index, name in enumerate(self.dims) if name not in variable.axes)
 
     def axis(self, name: str) -> Axis:
         return next(axis for axis in self.axes if axis.name == name)

@@ -27,10 +27,12 @@ def start_of(block: Block) -> samplers.Start:
     return samplers.resolve_start(block["chain"], block["start"])
 
 
-def lazy_counts(block: Block, *, entries_per_replicate: int = 0) -> Iterator[samplers.CountBatch]:
-    """The transition counts of each replicate at each length, in batches of bounded size."""
+def lazy_counts(
+    block: Block, *, entries_per_replicate: int = 0, of: Chain | None = None
+) -> Iterator[samplers.CountBatch]:
+    """The transition counts of each replicate at each length, in bounded batches; by default ``of`` L_α(M)."""
     return samplers.iter_counts(
-        lazy_chain(block),
+        of or lazy_chain(block),
         block["length"],
         stream=block.stream("chain", "alpha"),
         replicates=block.replicates,

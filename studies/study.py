@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from estimators.errors import InputError
+from estimators.plugins import Code
+from studies.adaptive.settings import Adaptive
 from studies.block import Block
 from studies.protocol import Input, Kind
 
@@ -29,12 +31,15 @@ class Study:
     """The values of each axis: labels for an axis of objects, and a range for ``replicate``."""
     inputs: Mapping[str, tuple[Input, ...]]
     """The objects behind those labels."""
+    adaptive: Adaptive | None = None
+    code: Mapping[str, Code] = field(default_factory=dict)
+    """The user's own code: ``kind``, and functions by ``axis:name``."""
 
     def __post_init__(self) -> None:
         points = math.prod(len(values) for name, values in self.axes.items() if name != "replicate")
         if points > MAX_POINTS:
             raise InputError(f"the grid has {points:.3g} points, replicates apart; the limit is {MAX_POINTS:.0e}.")
-        if self.cells > MAX_CELLS:
+        if self.cells > MAX_CELLS and self.adaptive is None:
             raise InputError(f"the study has {self.cells:.3g} cells; the limit is {MAX_CELLS:.0e}.")
 
     @property
@@ -65,7 +70,14 @@ class Study:
             elif axis.role == "shared":
                 coordinates[axis.name] = np.asarray(values)[list(positions.get(axis.name, range(len(values))))]
         replicates = positions.get("replicate", self.axes.get("replicate", range(1)))
-        return Block(self.kind, self.seed, self.options, coordinates, replicates)
+        code = {key: own.value for key, own in self.code.items() if key != "kind"}
+        return Block(self.kind, self.seed, self.options, coordinates, replicates, code)
+
+    def having(self, names: Collection[str]) -> Study:
+        """The same cells, on a grid that also has these optional axes, each with its default alone."""
+        kind = self.kind.having({*self.axes, *names})
+        axes = {a.name: self.axes[a.name] if a.name in self.axes else np.array([a.default], object) for a in kind.axes}
+        return replace(self, kind=kind, axes=axes)
 
 
 StudySource = Study | Mapping[str, Any] | str | os.PathLike[str]

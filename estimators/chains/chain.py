@@ -196,9 +196,6 @@ def entries(matrix: Any, name: str) -> tuple[int, IntArray, IntArray, FloatArray
     return len(matrix), sources, targets, matrix.ravel()[positions]
 
 
-_entries = entries
-
-
 def _labels(states: Iterable[object], size: int, name: str) -> tuple[str, ...]:
     labels = tuple(map(str, states))
     if len(labels) != size:

@@ -6,7 +6,7 @@ solving it for φ(M) within ℓ(ε) and pulling the estimate back through g. By 
     ρ(x, θ(φ(M))) < ℓ(ε)  implies  ρ(g(x), θ(M)) < ε.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,20 +22,26 @@ class Problem:
     """ρ, from a batch of estimates to the parameter."""
 
 
+def _unchanged(estimates: FloatArray) -> FloatArray:
+    return estimates
+
+
 @dataclass(frozen=True)
 class Extension:
-    transform: Callable[[Chain], Chain]
-    """φ."""
-    pull_back: Callable[[FloatArray, Iterable[float]], Iterator[FloatArray]]
-    """g of a batch of estimates, for each of several ε in turn, so that they can share work."""
+    transform: Callable[[Chain], Any]
+    """φ: a chain or a matrix."""
+    pull_back: Callable[[FloatArray, float], FloatArray]
+    """g, of a batch of estimates and ε."""
     accuracy: Callable[[float], float]
     """ℓ."""
+    prepare: Callable[[FloatArray], FloatArray] = _unchanged
+    """A first part of g that does not depend on ε, and so is done once for all of them."""
 
 
 def lazy_extension(alpha: float) -> Extension:
     """The α-lazy extension of a parameter that laziness preserves: g and ℓ are the identity (Example 3.2(a))."""
     return Extension(
         transform=lambda chain: chain.lazy(alpha),
-        pull_back=lambda estimates, epsilons: (estimates for _ in epsilons),
+        pull_back=lambda estimates, epsilon: estimates,
         accuracy=lambda epsilon: epsilon,
     )

@@ -4,8 +4,8 @@ Count, invert the laziness, project each row, and mix in ε/4 of uniform. The lo
 ℓ1 norm of a row. Matrices are shaped ``(..., d, d)``, or as a :class:`RowLayout` says.
 """
 
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -30,7 +30,7 @@ def estimate_matrix(counts: ArrayLike, *, alpha: float = 0.0, epsilon: float = 0
         raise InputError(f"epsilon must lie in [0, 1), not {epsilon:g}.")
     layout = RowLayout.dense(counts.shape[-1])
     extension = lazy_matrix_extension(check_alpha(alpha), layout)
-    return next(extension.pull_back(empirical_matrix(counts, layout), [epsilon]))
+    return extension.pull_back(extension.prepare(empirical_matrix(counts, layout)), epsilon)
 
 
 def empirical_matrix(counts: np.ndarray, layout: RowLayout | None = None) -> FloatArray:
@@ -42,6 +42,14 @@ def empirical_matrix(counts: np.ndarray, layout: RowLayout | None = None) -> Flo
     rows /= totals[..., None]
     rows[unseen] = 1 / rows.shape[-1] if layout is None else layout.uniform[unseen[-1]]
     return rows
+
+
+def smoothed_matrix(counts: np.ndarray, layout: RowLayout) -> FloatArray:
+    """``(N_ij + 1/d) / (N_i + 1)``."""
+    return empirical_matrix(counts + layout.uniform, layout)
+
+
+MATRIX_ESTIMATORS = {"empirical": empirical_matrix, "smoothed": smoothed_matrix}
 
 
 def invert_laziness(lazy_estimate: FloatArray, *, alpha: float, layout: RowLayout) -> FloatArray:
@@ -69,14 +77,17 @@ def transition_matrix_problem(layout: RowLayout) -> Problem:
 
 
 def lazy_matrix_extension(alpha: float, layout: RowLayout) -> Extension:
-    def pull_back(lazy_estimate: FloatArray, epsilons: Iterable[float]) -> Iterator[FloatArray]:
-        projected = invert_laziness(lazy_estimate, alpha=alpha, layout=layout)
-        for epsilon in epsilons:
-            mixed = (1 - epsilon / 4) * projected
-            mixed += epsilon / 4 * layout.uniform
-            yield mixed
+    def mix_in_uniform(projected: FloatArray, epsilon: float) -> FloatArray:
+        mixed = (1 - epsilon / 4) * projected
+        mixed += epsilon / 4 * layout.uniform
+        return mixed
 
-    return replace(lazy_extension(alpha), pull_back=pull_back, accuracy=lambda epsilon: (1 - alpha) * epsilon / 2)
+    return replace(
+        lazy_extension(alpha),
+        prepare=partial(invert_laziness, alpha=alpha, layout=layout),
+        pull_back=mix_in_uniform,
+        accuracy=lambda epsilon: (1 - alpha) * epsilon / 2,
+    )
 
 
 def matrix_sample_complexity(

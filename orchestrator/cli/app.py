@@ -43,12 +43,18 @@ class LazyGroup(TyperGroup):
     def load(self, name: str) -> Any:
         return importlib.import_module(f"orchestrator.cli.{name}").command
 
+    def offers(self, name: str) -> bool:
+        """Whether there is such a subcommand beyond those listed."""
+        return False
+
     def __init__(self, **attributes: Any) -> None:
         super().__init__(**attributes)
         for name, (panel, text) in self.placeholders().items():
             self.add_command(TyperCommand(name, help=text, rich_help_panel=panel))
 
     def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
+        if self.offers(args[0]):
+            self.add_command(TyperCommand(args[0]))
         name, command, rest = super().resolve_command(ctx, args)
         if name is not None:
             app = loaded = self.load(name)
@@ -84,6 +90,7 @@ def _root(
 
 def main() -> None:
     """Exit with 0 when done, 2 on bad input, 1 when anything else is left undone, and 130 when interrupted."""
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     gc.set_threshold(100_000)  # Collecting while large libraries load takes a fifth of the start-up.
     try:
         app(prog_name="lazychain")

@@ -41,16 +41,25 @@ def launch(study: Study | None, store: str, running: Running) -> None:
         _show_repairs(study)
     if running.dry_run:
         from orchestrator.execution.pilot import forecast
+        from orchestrator.store.code import with_code
 
-        study = study or Store.open(location).whole_study()
+        study = study or with_code(Store.open(location).whole_study(), running.plugin or ())
         _show_forecast(
             forecast(study, location, cores=where.cores(), retry_failed=running.retry_failed), running.format
         )
         return
-    resume = _resume_command(store, running)
+    resume = _resume_command(study, store, running)
     try:
         with progress_display() as watch:
-            ending = execute(study, location, where, stop, retry_failed=running.retry_failed, watch=watch)
+            ending = execute(
+                study,
+                location,
+                where,
+                stop,
+                retry_failed=running.retry_failed,
+                plugins=running.plugin or (),
+                watch=watch,
+            )
     except OSError as error:
         again = f"run: {resume}" if study is None else "run this command again."
         raise UnfinishedError(
@@ -70,11 +79,11 @@ def _show_ending(ending: Ending, store: str, running: Running, seconds: float) -
 
     run = ending.journal.runs[-1]
     note(
-        f"{ending.cells_done:,} of {ending.cells_total:,} cells are done in {store}: "
+        f"{ending.cells.done:,} of {ending.cells.total:,} cells are done in {store}: "
         f"{run['cells_computed']:,} computed in {duration(seconds)}, {run['cells_reused']:,} reused."
     )
-    if ending.cells_failed:
-        note(f"{ending.cells_failed:,} cells failed:")
+    if ending.cells.failed:
+        note(f"{ending.cells.failed:,} cells failed:")
         for error in ending.journal.errors[:3]:
             note(f"  {show(error['message'])}")
     if ending.outcome in ("complete", "failed cells"):
@@ -122,9 +131,11 @@ def _show_forecast(forecast: Forecast, output: Format) -> None:
     note("Times come from a pilot on this machine. Nothing was written.")
 
 
-def _resume_command(store: str, running: Running) -> str:
+def _resume_command(study: Study | None, store: str, running: Running) -> str:
     given = {key: getattr(running, key) for key in ("workers", "scheduler", "cluster")}
     options = [word for key, value in given.items() if value is not None for word in (f"--{key}", str(value))]
+    files = [own.origin for own in study.code.values() if own.origin.endswith(".py")] if study else []
+    options += [word for file in dict.fromkeys(map(str, running.plugin or files)) for word in ("--plugin", file)]
     return shlex.join(["lazychain", "resume", store, *options])
 
 

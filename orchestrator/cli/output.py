@@ -32,8 +32,7 @@ class Table:
 def emit(output: Format, *, document: Any, tables: Sequence[Table], tidy: Table | None = None) -> None:
     """Print ``document`` as JSON, ``tables`` for reading, or as CSV ``tidy``, by default the first table."""
     if output == "json":
-        json.dump(strict(document), sys.stdout, ensure_ascii=False, allow_nan=False)
-        print()
+        print(json.dumps(strict(document), ensure_ascii=False, allow_nan=False))
     elif output == "csv":
         write_csv(tidy or tables[0], sys.stdout)
     else:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import traceback
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from estimators.errors import InputError
 from orchestrator.cli.output import FormatOption, Table, emit, note, show
-from orchestrator.cli.run_options import StoreArgument, WhereOption
+from orchestrator.cli.run_options import PLUGIN_HELP, StoreArgument, WhereOption
 
 if TYPE_CHECKING:
     from orchestrator.store.store import Store
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 def command(
     store: StoreArgument,
     where: WhereOption = None,
+    plugin: Annotated[list[Path] | None, typer.Option(help=PLUGIN_HELP)] = None,
     debug: Annotated[bool, typer.Option("--debug", help="Open Python's debugger where the cell raises.")] = False,
     output: FormatOption = "table",
 ) -> None:
@@ -25,12 +27,14 @@ def command(
     import numpy as np
 
     from orchestrator.execution.work import blas
+    from orchestrator.store.code import with_code
     from orchestrator.store.location import locate
     from orchestrator.store.store import Store
     from studies.protocol import DONE
 
     opened = Store.open(locate(store))
-    study, at = opened.whole_study(), _chosen_cell(opened, where) if where else _first_failed_cell(opened)
+    study = with_code(opened.whole_study(), plugin or ())
+    at = _chosen_cell(opened, where) if where else _first_failed_cell(opened)
     cell = {axis: study.axes[axis][position] for axis, position in at.items()}
     note("Replaying " + " ".join(f"{axis}={show(str(value))}" for axis, value in cell.items()))
     spans = {

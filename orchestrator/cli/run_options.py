@@ -9,6 +9,8 @@ import typer
 from orchestrator.cli.options import option_group
 from orchestrator.cli.output import Format
 
+PLUGIN_HELP = "A file of your own code that the store's study uses. A store never runs code by itself."
+
 StoreArgument = Annotated[str, typer.Argument(help="The study's store: a folder, or a URL such as s3://bucket/a.zarr.")]
 WhereOption = Annotated[
     list[str] | None,
@@ -34,6 +36,7 @@ class Running:
         default=None, metadata={"help": "Stop cleanly after this long: 90s, 45m, 12h, 2d or HH:MM:SS."}
     )
     retry_failed: bool = field(default=False, metadata={"help": "Compute failed cells again."})
+    plugin: list[Path] | None = field(default=None, metadata={"help": PLUGIN_HELP})
     dry_run: bool = field(
         default=False, metadata={"help": "Forecast the cells, time, memory and disk, and write nothing."}
     )

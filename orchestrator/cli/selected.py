@@ -5,6 +5,7 @@ import xarray as xr
 from orchestrator import selection
 from orchestrator.cli.output import note
 from orchestrator.results import fresh_results
+from orchestrator.store.findings import Census
 from orchestrator.store.location import locate
 from studies.protocol import Kind
 
@@ -12,8 +13,9 @@ from studies.protocol import Kind
 def open_selection(store: str, conditions: list[str] | None) -> tuple[Kind, xr.Dataset]:
     """The results that meet the conditions. Says so if the study is unfinished."""
     opened, results = fresh_results(locate(store))
-    done, failed = opened.count_cells()
-    if done < opened.study.cells:
-        pending = opened.study.cells - done - failed
-        note(f"Unfinished: these results rest on {done:,} cells; {failed:,} failed, {pending:,} are pending.")
+    cells = Census.of(opened)
+    if not cells.complete:
+        note(
+            f"Unfinished: these results rest on {cells.done:,} cells; {cells.failed:,} failed, {cells.pending:,} are pending."
+        )
     return opened.study.kind, selection.where(results, opened.study.kind, conditions or [])

@@ -6,13 +6,14 @@ from typing import Any
 
 import typer
 
+from estimators.plugins import entry_points
 from orchestrator.cli.app import LazyGroup
 from orchestrator.cli.launch import launch
 from orchestrator.cli.options import Command, option_parameter, with_parameters
 from orchestrator.cli.run_options import Running, running_options
-from studies.definition import READING, SEED, define
+from studies.definition import READING, define, general_options
 from studies.protocol import Axis, Kind, Option
-from studies.registry import find_kind, kind_names
+from studies.registry import find_kind, kind_names, resolve_kind
 
 
 class _Kinds(LazyGroup):
@@ -25,7 +26,10 @@ class _Kinds(LazyGroup):
         super().format_help(ctx, formatter)
 
     def load(self, name: str) -> Command:
-        return _sweep_command(find_kind(name))
+        return _sweep_command(name, resolve_kind(name)[0])
+
+    def offers(self, name: str) -> bool:
+        return name not in self.commands and (".py" in name or name in entry_points("kinds"))
 
 
 command = typer.Typer(
@@ -38,18 +42,18 @@ def _sweep() -> None:
     """Run a study given by options. Run it again with more values to grow its store."""
 
 
-def _sweep_command(kind: Kind) -> Command:
+def _sweep_command(source: str, kind: Kind) -> Command:
     def sweep(*, store: str, running: Running, **settings: Any) -> None:
         launch(
-            define(kind, **{key: value for key, value in settings.items() if value not in (None, [])}), store, running
+            define(source, **{key: value for key, value in settings.items() if value not in (None, [])}), store, running
         )
 
     sweep.__doc__ = (
         f"{kind.help}\n\nA list is `a,b,c`, or `first:last:count` spaced geometrically, or `a..b` in steps of 1."
     )
     parameters = [
-        *map(_axis_parameter, kind.axes),
-        *(_option_parameter(option, "Study") for option in (*kind.options, SEED)),
+        *(_axis_parameter(axis, kind) for axis in kind.axes),
+        *(_option_parameter(option, "Study") for option in (*kind.options, *general_options(kind))),
         option_parameter("store", str, f"{kind.name}.zarr", help="A folder or URL.", rich_help_panel="Study"),
         *(_option_parameter(option, "Reading files") for option in READING),
         inspect.Parameter("running", inspect.Parameter.KEYWORD_ONLY),
@@ -57,10 +61,16 @@ def _sweep_command(kind: Kind) -> Command:
     return running_options(with_parameters(sweep, parameters))
 
 
-def _axis_parameter(axis: Axis) -> inspect.Parameter:
+def _axis_parameter(axis: Axis, kind: Kind) -> inspect.Parameter:
     metavar = "N" if axis.role == "replicate" else "LIST" if axis.inputs is None else "SOURCE"
     choices = f" Among: {', '.join(axis.choices)}." if axis.choices else ""
     text = axis.help + choices + " Repeat it for more." * (axis.inputs is not None)
+    if axis.plugins:
+        text += " Your own: FILE.py:FUNCTION."
+    if kind.risk and axis.name in (kind.risk.along, "replicate"):
+        text += (
+            " Or auto, to stop by --mc-error." if axis.role == "replicate" else " Or auto, to search for the answer."
+        )
     annotation = str | None if axis.role == "replicate" else list[str] | None
     shown = {"metavar": metavar, "show_default": axis.default or False, "rich_help_panel": "Grid"}
     return option_parameter(axis.key, annotation, None, help=text, **shown)

@@ -55,8 +55,9 @@ class Driver:
         self._flushed = self._had_workers = self._ticked = time.monotonic()
         self._patience = _PATIENCE_SECONDS
 
-    def compute(self, pieces: Iterable[Piece], cells: int) -> None:
-        """Return when these pieces are all stored, or when told to stop."""
+    def compute(self, pieces: Iterable[Piece], cells: int) -> bool:
+        """Return true when these pieces are all stored, or false when told to stop before that."""
+        self._progress.cells_total = self._progress.cells_reused + self._progress.cells_finished + cells
         backlog, suspects, alone = Backlog(pieces, cells, self._grain), Suspects(), False
         courier = self._courier
         try:
@@ -78,6 +79,7 @@ class Driver:
         finally:
             courier.recall()
             self._writer.flush()
+        return not (backlog or suspects or courier.in_flight)
 
     def _accept(self, reply: Reply, backlog: Backlog, suspects: Suspects, *, alone: bool) -> None:
         finished: list[Finished] = []

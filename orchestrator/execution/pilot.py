@@ -10,14 +10,17 @@ from dataclasses import dataclass, replace
 import numcodecs
 import numpy as np
 
+from estimators.errors import InputError
 from orchestrator.execution.backlog import MAX_TASK_CELLS, task_seconds
 from orchestrator.execution.courier import block_of
 from orchestrator.execution.pieces import Piece
 from orchestrator.execution.plan import missing_pieces
 from orchestrator.execution.work import blas
-from orchestrator.store import growth, layout
+from orchestrator.store import layout
+from orchestrator.store.code import with_code
 from orchestrator.store.location import Location
-from orchestrator.store.regrid import old_places, read_regridded
+from orchestrator.store.merging import merge
+from orchestrator.store.regrid import Regrid
 from orchestrator.store.store import Store
 from studies.block import Block
 from studies.grid import Box, boxes
@@ -54,6 +57,8 @@ class _Trial:
 
 
 def forecast(study: Study, location: Location, *, cores: int, retry_failed: bool = False) -> Forecast:
+    if study.adaptive is not None:
+        raise InputError("what an auto study costs depends on what it finds, so it has no forecast. Use --time-limit.")
     study, groups, reused = _plan(study, location, retry_failed)
     # Evenly spaced groups stand for the rest. The golden ratio keeps the spacing out of step with any axis.
     everything = list(groups)
@@ -84,13 +89,13 @@ def forecast(study: Study, location: Location, *, cores: int, retry_failed: bool
 
 def _plan(study: Study, location: Location, retry_failed: bool) -> tuple[Study, Counter[Piece], int]:
     """The study that the store would hold; the replicates missing of each one-replicate piece; the cells done."""
-    old = Store.find(location, study.kind)
+    old = Store.find(location)
     if old is not None:
-        study = growth.merge(location, old.whole_study(), study)
-    places = {} if old is None else old_places(old.study, study)
+        study = with_code(merge(location, old.whole_study(), study), [])
+    regrid = old and Regrid(old, study)
 
     def status(box: Box) -> np.ndarray | None:
-        return None if old is None else read_regridded(old, "status", box, places)
+        return None if regrid is None else regrid.read("status", box)
 
     tiles = boxes(dict(zip(study.kind.dims, study.shape, strict=True)), layout.tile_extents(study))
     groups = Counter[Piece]()

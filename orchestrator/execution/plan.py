@@ -10,13 +10,17 @@ from studies.grid import Box
 from studies.protocol import DONE, PENDING, Kind
 
 
+def is_missing(status: np.ndarray, *, retry_failed: bool) -> np.ndarray:
+    return status != DONE if retry_failed else status == PENDING
+
+
 def missing_pieces(
     kind: Kind, tiles: Iterable[Box], read_status: Callable[[Box], np.ndarray | None], *, retry_failed: bool
 ) -> Iterator[Piece]:
     """A tile at a time, so that memory does not grow with the grid. A status of ``None`` is all pending."""
     for box in tiles:
         status = read_status(box)
-        wanted = np.True_ if status is None else status != DONE if retry_failed else status == PENDING
+        wanted = np.True_ if status is None else is_missing(status, retry_failed=retry_failed)
         if wanted.any():
             yield from cover(kind, box, np.asarray(wanted))
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from orchestrator.store.damage import find_damage
+from orchestrator.store.findings import Census
 from orchestrator.store.journal import Journal
 from orchestrator.store.lease import current_owner
 from orchestrator.store.location import Location
@@ -22,16 +23,16 @@ def condition(location: Location, *, verify: bool) -> dict[str, Any]:
     if verify and not store.has_whole_inputs():
         damage.append({"chunk": "inputs", "fault": "damaged; run the study's own command again"})
     journal.catch_up(done, alive=owner is not None)
-    total = study.cells
-    state = "complete" if done == total else "unfinished"
+    cells = Census.of(store, (done, failed))
+    state = "complete" if cells.complete else "unfinished"
     return {
         "kind": study.kind.name,
         "state": state if owner is None else f"running: process {owner['pid']} on {owner['host']}",
         "seed": study.seed,
-        "cells_total": total,
+        "cells_total": cells.total,
         "cells_done": done,
         "cells_failed": failed,
-        "cells_pending": total - done - failed,
+        "cells_pending": cells.pending,
         "axes": {name: len(study.axes[name]) for name in study.kind.dims},
         "options": dict(study.options),
         "runs": journal.runs,

@@ -5,38 +5,54 @@ import json
 import math
 import zipfile
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
+from estimators.plugins import Code
 from orchestrator.errors import UnfinishedError
-from studies.protocol import Input, Kind
+from studies.adaptive.settings import Adaptive
+from studies.declaration import declaration, inert_kind
+from studies.protocol import Input
+from studies.registry import find_kind, kind_names
 from studies.study import Study
 
 
 def describe(study: Study) -> dict[str, Any]:
-    """The definition, without the content of its inputs."""
-    axes = {name: len(v) if isinstance(v, range) else v.tolist() for name, v in study.axes.items()}
-    identities = {name: [value.identity for value in values] for name, values in study.inputs.items()}
+    """The definition, without the content of its inputs and without code."""
     return {
         "kind": study.kind.name,
         "seed": study.seed,
         "options": dict(study.options),
-        "axes": axes,
-        "identities": identities,
+        "axes": {name: len(v) if isinstance(v, range) else v.tolist() for name, v in study.axes.items()},
+        "identities": {name: [value.identity for value in values] for name, values in study.inputs.items()},
+        "adaptive": study.adaptive and asdict(study.adaptive),
+        "code": {
+            key: {"name": own.name, "digest": own.digest, "origin": own.origin} for key, own in study.code.items()
+        },
+        "declaration": declaration(study.kind),
     }
 
 
-def recall(definition: Mapping[str, Any], kind: Kind) -> Study:
-    """The study that was described. Its inputs have labels and identities, and no content."""
+def recall(definition: Mapping[str, Any]) -> Study:
+    """The study that was described. Its inputs have no content, and nothing that it names is run."""
+    name = definition["kind"]
+    if "kind" in definition["code"] or name not in kind_names():
+        kind = inert_kind(name, definition["declaration"])
+    else:
+        kind = find_kind(name).having(definition["axes"])
     axes: dict[str, Any] = {}
     for axis in kind.axes:
         values = definition["axes"][axis.name]
         dtype = object if axis.dtype is str else axis.dtype
         axes[axis.name] = range(values) if axis.role == "replicate" else np.array(values, dtype)
     inputs = {name: tuple(map(Input, axes[name], values)) for name, values in definition["identities"].items()}
-    return Study(kind, definition["seed"], definition["options"], axes, inputs)
+    adaptive = definition["adaptive"]
+    if adaptive is not None:
+        adaptive = Adaptive(**adaptive | {"ends": adaptive["ends"] and tuple(adaptive["ends"])})
+    code = {key: Code(**record) for key, record in definition["code"].items()}
+    return Study(kind, definition["seed"], definition["options"], axes, inputs, adaptive, code)
 
 
 def pack_inputs(study: Study) -> bytes:

@@ -6,52 +6,12 @@ after a kill at any point.
 """
 
 import json
-from dataclasses import replace
 
-import numpy as np
-
-from estimators.errors import InputError
 from orchestrator.store import layout
-from orchestrator.store.definition import describe
 from orchestrator.store.location import PARTIAL, Location, concurrently
 from orchestrator.store.regrid import copy_cells
 from orchestrator.store.store import Store
 from studies.study import Study
-
-
-def merge(location: Location, old: Study, new: Study) -> Study:
-    """The study with all the values of both. A difference that would change old numbers is refused."""
-    before = {"kind": old.kind.name, "seed": old.seed, **old.options}
-    after = {"kind": new.kind.name, "seed": new.seed, **json.loads(json.dumps(dict(new.options)))}
-    if before["kind"] == after["kind"]:
-        for axis, values in old.inputs.items():
-            before |= {f'{axis} "{value.label}"': value.identity for value in values}
-            after |= {f'{axis} "{value.label}"': value.identity for value in new.inputs[axis]}
-    changed = [key for key in before if key in after and before[key] != after[key]]
-    if changed:
-        lines = (f"  {key}: the store has {_shown(before[key])}, and this has {_shown(after[key])}" for key in changed)
-        raise InputError(
-            f"{location} holds another study, and its numbers would not match this one's:\n"
-            + "\n".join(lines)
-            + "\nUse the store's settings, or choose a new store."
-        )
-    axes, inputs = dict(old.axes), {}
-    for axis in new.kind.axes:
-        mine, theirs = old.axes[axis.name], new.axes[axis.name]
-        if axis.role == "replicate":
-            axes[axis.name] = range(max(len(mine), len(theirs)))
-        elif axis.dtype is str:
-            axes[axis.name] = np.array(list(dict.fromkeys([*mine, *theirs])), object)
-        else:
-            axes[axis.name] = np.union1d(mine, theirs)
-        if axis.inputs is not None:
-            by_label = {value.label: value for value in (*new.inputs[axis.name], *old.inputs[axis.name])}
-            inputs[axis.name] = tuple(by_label[label] for label in axes[axis.name])
-    return replace(new, axes=axes, inputs=inputs)
-
-
-def same_grid(one: Study, other: Study) -> bool:
-    return describe(one)["axes"] == describe(other)["axes"]
 
 
 def create(location: Location, study: Study) -> None:
@@ -69,7 +29,7 @@ def grow(old: Store, study: Study) -> None:
     root = files.pop(layout.ROOT)
     try:
         staged.write_all(files)
-        copy_cells(old, Store(staged, json.loads(root), study.kind))
+        copy_cells(old, Store(staged, json.loads(root)), study)
     except OSError:
         old.location.remove(layout.STAGED)  # Give a full disk its space back.
         raise
@@ -94,7 +54,3 @@ def settle(location: Location) -> None:
     for key in location.files():
         if key.endswith(PARTIAL) and not key.startswith(layout.LEASES):
             location.remove(key)
-
-
-def _shown(value: object) -> str:
-    return "the default" if value is None else str(value)

@@ -20,6 +20,7 @@ ROOT = "zarr.json"
 PRIVATE = "_lazychain"
 INPUTS = f"{PRIVATE}/inputs.npz"
 JOURNAL = f"{PRIVATE}/journal.json"
+FINDINGS = f"{PRIVATE}/findings.json"
 LEASES = f"{PRIVATE}/leases"
 STAGED = f"{PRIVATE}/staged"
 
@@ -35,6 +36,9 @@ def tile_extents(study: Study) -> dict[str, int]:
     """The shape of a chunk of cells. It holds what one simulation yields, for as many replicates as fit."""
     sizes = dict(zip(study.kind.dims, study.shape, strict=True))
     roles = {axis.name: axis.role for axis in reversed(study.kind.cell_axes)}
+    if study.adaptive is not None and study.adaptive.mode == "search":  # It leaves most of its grid empty.
+        thin = {study.adaptive.along: 4, "replicate": 2**13} | {name: 1 for name in roles if roles[name] == "single"}
+        sizes |= {name: min(sizes[name], extent) for name, extent in thin.items()}
     shared = fit_extents(sizes, [name for name in roles if roles[name] == "shared"], _TILE_SHARED_CELLS)
     rest = [name for name in roles if name not in shared]
     extents = shared | fit_extents(sizes, rest, _TILE_CELLS // math.prod(shared.values()))

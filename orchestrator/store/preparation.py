@@ -1,36 +1,42 @@
 """Bringing a store, whatever was done to it, to the state in which a study's cells can be added."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from orchestrator.errors import UnfinishedError
 from orchestrator.store import growth, layout
+from orchestrator.store.code import with_code
 from orchestrator.store.damage import find_damage, repair
 from orchestrator.store.definition import pack_inputs
 from orchestrator.store.location import Location
+from orchestrator.store.merging import merge, same_definition
 from orchestrator.store.store import Store
 from studies.study import Study
 
 _log = logging.getLogger("lazychain")
 
 
-def prepare(location: Location, asked: Study | None) -> tuple[Store, Study]:
-    """Make, mend or grow the store, under its lease. Return it, and the whole study that it now holds."""
-    kind = asked.kind if asked else None
+def prepare(location: Location, asked: Study | None, plugins: Sequence[Path]) -> Store:
+    """Make, mend or grow the store, under its lease. Its ``study`` is whole, with inputs and code."""
     growth.settle(location)
-    store = Store.find(location, kind)
+    store = Store.find(location)
     if store is None:
         assert asked is not None
         growth.create(location, asked)
-        return Store.open(location, kind), asked
-    study = _stored_study(store, asked)
-    if found := find_damage(store):
-        _log.warning("Recomputing %d damaged or missing chunks, such as %s.", len(found), found[0].file)
-        repair(store, study, found)
-    merged = study if asked is None else growth.merge(location, study, asked)
-    if not growth.same_grid(study, merged):
-        growth.grow(store, merged)
-    return Store.open(location, kind), merged
+        merged = asked
+    else:
+        study = _stored_study(store, asked)
+        merged = with_code(study if asked is None else merge(location, study, asked), plugins)
+        if found := find_damage(store):
+            _log.warning("Mending %d damaged or missing chunks, such as %s.", len(found), found[0].file)
+            repair(store, study, found)
+        if not same_definition(study, merged):
+            growth.grow(store, merged)
+    store = Store.open(location)
+    store.study = merged
+    return store
 
 
 def _stored_study(store: Store, asked: Study | None) -> Study:

@@ -17,8 +17,7 @@ from orchestrator.store import layout
 from orchestrator.store.definition import recall, unpack_inputs
 from orchestrator.store.location import Location, concurrently
 from studies.grid import Box, boxes, select
-from studies.protocol import DONE, FAILED, Kind
-from studies.registry import find_kind
+from studies.protocol import DONE, FAILED
 from studies.study import Study
 
 
@@ -29,24 +28,21 @@ class DamageError(UnfinishedError):
 class Store:
     """A store as its root document describes it at the moment of opening."""
 
-    def __init__(self, location: Location, root: dict[str, Any], kind: Kind | None = None) -> None:
+    def __init__(self, location: Location, root: dict[str, Any]) -> None:
         self.location = location
         self.attributes = root["attributes"]
         self.documents = root["consolidated_metadata"]["metadata"]
         """The metadata of each array."""
-        definition = json.loads(self.attributes["definition"])
-        self.study = recall(
-            definition, kind if kind and kind.name == definition["kind"] else find_kind(definition["kind"])
-        )
+        self.study = recall(json.loads(self.attributes["definition"]))
         """The study, without the content of its inputs."""
         self._arrays: dict[str, zarr.Array] = {}
 
     @classmethod
-    def find(cls, location: Location, kind: Kind | None = None) -> Store | None:
+    def find(cls, location: Location) -> Store | None:
         """The store here, or ``None`` if one may be made here. Anything else is refused."""
         for place in (location / layout.STAGED, location):  # A complete staged copy supersedes the store.
             if (content := place.read(layout.ROOT)) is not None:
-                return cls(place, _checked_root(location, content), kind)
+                return cls(place, _checked_root(location, content))
         names = location.names()
         if location.read(layout.JOURNAL) is not None:
             raise InputError(f"{location} has lost its {layout.ROOT}. Restore that file, or choose another store.")
@@ -55,13 +51,19 @@ class Store:
         return None
 
     @classmethod
-    def open(cls, location: Location, kind: Kind | None = None) -> Store:
-        store = cls.find(location, kind)
+    def open(cls, location: Location) -> Store:
+        store = cls.find(location)
         if store is None and location.names():
             raise InputError(f"{location} was stopped while it was being made. Run the study's own command again.")
         if store is None:
             raise InputError(f"there is no store at {location}.")
         return store
+
+    def check_unchanged(self) -> None:
+        """Raise if the store has been grown since it was opened, for then chunks hold other cells."""
+        root = self.location.read(layout.ROOT)
+        if root is None or json.loads(root)["attributes"].get("definition") != self.attributes["definition"]:
+            raise UnfinishedError(f"{self.location} has been grown or removed since it was opened. Open it again.")
 
     def whole_study(self) -> Study:
         """The study, with the content of its inputs."""
@@ -95,7 +97,9 @@ class Store:
 
     def read(self, name: str, box: Box) -> np.ndarray:
         try:
-            return np.asarray(self.array(name)[select(box, self.axes(name))])
+            return np.asarray(
+                self.array(name).oindex[select(box, self.axes(name))] if self.axes(name) else self.array(name)[...]
+            )
         except (ValueError, RuntimeError, IndexError) as error:
             raise self.damage(f"a chunk of {name} is damaged") from error
 

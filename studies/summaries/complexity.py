@@ -6,11 +6,15 @@ the number of lengths. The true complexity lies above ``low`` and at or below ``
 the risk does not climb back to δ between or beyond the grid's lengths.
 """
 
+import math
+
 import numpy as np
 import xarray as xr
 
 from estimators.arrays import BoolArray, FloatArray
+from studies.study import Study
 from studies.summaries.replicates import TAIL
+from studies.summaries.risk import complexity_axes
 
 LONG_NAMES = {
     "sample_complexity": "Least sample size from which the risk stays under δ",
@@ -22,10 +26,15 @@ VERDICTS = {
     "above grid": "the risk is not under δ at the longest length, so only a lower bound is known. Add longer lengths.",
     "below grid": "the risk is under δ at every length, so only an upper bound is known. Add shorter lengths.",
     "too few replicates": "even without a miss, these replicates cannot show a risk under δ. Use at least 3.7/δ.",
-    "incomplete": "some lengths have no finished replicate yet.",
+    "out of reach": "the risk is at least δ at the longest length searched. Try a range: auto:SHORTEST:LONGEST.",
+    "below range": "the risk is under δ at the shortest length searched. Try a range: auto:SHORTEST:LONGEST.",
+    "precision not reached": "the replicates ran out, as the risk stays near δ. The bounds hold. Raise --replicates.",
+    "not monotone": "the risk fell under δ and rose again. This is the last crossing that the search saw.",
+    "failed cells": "cells that this search needed have failed.",
+    "incomplete": "cells that this needs are not finished yet.",
     "so far": "some replicates are pending or failed. Intervals count each failed one both ways.",
 }
-"""What each verdict other than ``bracketed`` means."""
+"""What each verdict other than ``bracketed`` and ``found`` means."""
 
 
 def grid_complexity(results: xr.Dataset, along: str, *, replicates: int) -> dict[str, xr.DataArray]:
@@ -54,10 +63,20 @@ def grid_complexity(results: xr.Dataset, along: str, *, replicates: int) -> dict
     )
     estimate = np.where(verdict == "bracketed", _at(sizes, len(sizes) - under), np.nan)
     verdict = np.where(partial.any(axis=-1) & (verdict != "incomplete"), np.char.add(verdict, " so far"), verdict)
-    return complexity_arrays(dims, estimate, low, high, verdict)
+    return _named(dims, estimate, low, high, verdict)
 
 
-def complexity_arrays(dims: list, *arrays: np.ndarray) -> dict[str, xr.DataArray]:
+def searched_complexity(study: Study, columns: list[list] | None) -> dict[str, xr.DataArray]:
+    """From what a search has found, if it has begun."""
+    axes = complexity_axes(study)
+    shape = [len(study.axes[axis]) for axis in axes]
+    columns = columns or [[value] * math.prod(shape) for value in (None, None, None, "incomplete")]
+    return _named(
+        axes, *(np.array(c, t).reshape(shape) for c, t in zip(columns, (float, float, float, object), strict=True))
+    )
+
+
+def _named(dims: list, *arrays: np.ndarray) -> dict[str, xr.DataArray]:
     """Name the estimate, its bounds and its verdict."""
     return {
         name: xr.DataArray(

@@ -57,7 +57,7 @@ def rate_with_interval(
     Replicates that failed may have gone either way, so each bound counts them against itself.
     """
     hits, trials, failed = np.broadcast_arrays(hits, trials, failed)
-    rate, low, high = np.full((3, *trials.shape), np.nan)
+    rate, low, high = (np.full(trials.shape, np.nan) for _ in range(3))
     tried = trials > 0
     hits, trials, failed = hits[tried], trials[tried], failed[tried]
     rate[tried] = hits / trials

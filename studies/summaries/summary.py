@@ -1,18 +1,18 @@
 """Every summary of a study, from cells that are read a slab at a time."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import xarray as xr
 
+from studies.adaptive.settings import first_look
 from studies.grid import Box, boxes, fit_extents, select
 from studies.protocol import DONE, FAILED, Variable
 from studies.study import Study
-from studies.summaries.complexity import grid_complexity
+from studies.summaries.complexity import grid_complexity, searched_complexity
 from studies.summaries.replicates import QUANTILES, TAIL, mean_with_error, quantiles_with_interval, rate_with_interval
-
-Read = Callable[[str, Box], np.ndarray]
-"""The values of a variable, or of ``status``, in a box."""
+from studies.summaries.risk import Read, count_misses, risk_axes, worst_risk
 
 _SLAB_CELLS = 2**22
 _LONG_NAMES = {
@@ -34,79 +34,80 @@ _LONG_NAMES = {
 }
 
 
-def summarise(study: Study, read: Read) -> xr.Dataset:
-    """The summaries, with the variables that are not over ``replicate`` as floats, NaN where unfinished."""
+def summarise(study: Study, read: Read, tiles: Sequence[Box], complexities: list[list] | None = None) -> xr.Dataset:
+    """The summaries, with the variables that are not over ``replicate`` as floats, NaN where unfinished.
+
+    Cells outside ``tiles`` are pending. A search gives its own ``complexities``, as its rounds do.
+    """
     kind = study.kind
     results = xr.Dataset(coords={name: values for name, values in study.axes.items() if name != "replicate"})
-    tallies = _tallies(study, read)
+    tallies = _tallies(study, read, tiles)
     arrays = dict(tallies) if "replicate" in kind.dims else {}
     misses = []
     for variable in kind.variables:
         if "replicate" not in variable.axes:
-            done = tallies["replicates_done"]
-            finished = (done.values > 0).any(axis=_lacking(variable, done.dims))
+            done = tallies["replicates_done"].values.reshape(*study.shape[: tallies["replicates_done"].ndim], -1)
+            finished = (done > 0).any(axis=tuple({*kind.lacking(variable), done.ndim - 1}))
             values = np.where(finished, read(variable.name, {}), np.nan)
             arrays[variable.name] = xr.DataArray(values, dims=variable.axes, attrs={"long_name": variable.help})
         elif variable.summary or (kind.risk and variable.name in kind.risk.variables):
-            reduced = _reduce(study, read, variable)
+            reduced = _reduce(study, read, tiles, variable)
             if "misses" in reduced:
                 misses.append([reduced.pop(key) for key in ("misses", "trials", "failed")])
             arrays |= {f"{variable.name}_{key}": _described(a, key, variable.name) for key, a in reduced.items()}
-    results = results.assign(arrays | _risk(misses))
+    arrays |= {name: _described(array, name) for name, array in worst_risk(misses, _tail(study)).items()}
+    results = results.assign(arrays)
     if "quantile" in results.dims:
         results = results.assign_coords(quantile=list(QUANTILES))
-    if kind.risk is not None:
+    if study.adaptive is not None and study.adaptive.mode == "search":
+        results = results.assign(searched_complexity(study, complexities))
+    elif kind.risk is not None:
         results = results.assign(grid_complexity(results, kind.risk.along, replicates=len(study.axes["replicate"])))
     if kind.conclude is not None:
         results = results.assign(kind.conclude(results))
     return results.transpose(*(name for name in study.axes if name in results.dims), ...)
 
 
-def count_misses(study: Study, variable: Variable, values: np.ndarray, done: np.ndarray, box: Box) -> np.ndarray:
-    """How many finished replicates miss, over :func:`risk_axes`."""
-    assert study.kind.risk is not None
-    threshold = study.kind.risk.threshold
-    if threshold is None:
-        return (done & (values == 1)).sum(axis=-1)
-    limits = np.asarray(study.axes[threshold])
-    if threshold not in variable.axes:
-        return np.stack([(done & ~(values < limit)).sum(axis=-1) for limit in limits], axis=-1)
-    shape = [-1 if name == threshold else 1 for name in variable.axes]
-    return (done & ~(values < limits[box.get(threshold, slice(None))].reshape(shape))).sum(axis=-1)
+def _tail(study: Study) -> float:
+    """Where replicates stop by themselves, the risk's interval must hold at whichever look they stop."""
+    if study.adaptive is None or study.adaptive.mode == "search":
+        return TAIL
+    return TAIL / (len(study.axes["replicate"]) // first_look(1.0)).bit_length()
 
 
-def risk_axes(study: Study, variable: Variable) -> tuple[str, ...]:
-    """A variable's axes without ``replicate``, and then the threshold's if it is not among them."""
-    assert study.kind.risk is not None
-    threshold = study.kind.risk.threshold
-    return variable.axes[:-1] + (() if threshold is None or threshold in variable.axes else (threshold,))
+def _slabs(study: Study, tiles: Sequence[Box], axes: tuple[str, ...]) -> Iterator[Box]:
+    """Boxes over ``axes`` that cover the tiles, each with all of the other axes and all its replicates."""
+    reached: dict[tuple[tuple[int, int], ...], int] = {}
+    for tile in tiles or [dict.fromkeys(study.kind.dims, slice(0, 1))]:
+        spans = tuple((tile[axis].start, tile[axis].stop) for axis in axes)
+        reached[spans] = max(reached.get(spans, 1), tile.get("replicate", slice(1)).stop)
+    others = math.prod(len(study.axes[axis]) for axis in study.kind.dims if axis not in (*axes, "replicate"))
+    for spans, replicates in reached.items():
+        sizes = {axis: stop - start for axis, (start, stop) in zip(axes, spans, strict=True)}
+        for part in boxes(sizes, fit_extents(sizes, axes[::-1], _SLAB_CELLS // (others * replicates))):
+            placed = zip(part.items(), spans, strict=True)
+            box = {axis: slice(start + span.start, start + span.stop) for (axis, span), (start, _) in placed}
+            yield box | {"replicate": slice(0, replicates)}
 
 
-def _slabs(study: Study, axes: tuple[str, ...]) -> Iterator[Box]:
-    """Boxes over ``axes`` that hold every replicate and all of every other axis."""
-    sizes = {name: len(study.axes[name]) for name in axes if name != "replicate"}
-    cells_each = study.cells // int(np.prod(list(sizes.values())))
-    return boxes(sizes, fit_extents(sizes, list(sizes)[::-1], _SLAB_CELLS // cells_each))
-
-
-def _tallies(study: Study, read: Read) -> dict[str, xr.DataArray]:
+def _tallies(study: Study, read: Read, tiles: Sequence[Box]) -> dict[str, xr.DataArray]:
     dims = tuple(name for name in study.kind.dims if name != "replicate")
     over = (-1,) if "replicate" in study.kind.dims else ()
-    done, failed = np.zeros((2, *study.shape[: len(dims)]), np.int64)
-    for box in _slabs(study, dims):
+    done, failed = (np.zeros(study.shape[: len(dims)], np.int64) for _ in range(2))
+    for box in _slabs(study, tiles, dims):
         status = read("status", box)
         done[select(box, dims)] = (status == DONE).sum(axis=over)
         failed[select(box, dims)] = (status == FAILED).sum(axis=over)
-    pending = len(study.axes.get("replicate", range(1))) - done - failed
+    pending = (len(study.axes.get("replicate", range(1))) - done - failed) * (study.adaptive is None)
     counts = {"replicates_done": done, "replicates_failed": failed, "replicates_pending": pending}
     return {name: _described(xr.DataArray(array, dims=dims), name) for name, array in counts.items()}
 
 
-def _reduce(study: Study, read: Read, variable: Variable) -> dict[str, xr.DataArray]:
-    dims, lacking = variable.axes[:-1], _lacking(variable, study.kind.dims)
+def _reduce(study: Study, read: Read, tiles: Sequence[Box], variable: Variable) -> dict[str, xr.DataArray]:
+    dims, lacking = variable.axes[:-1], study.kind.lacking(variable)
     shape = tuple(len(study.axes[name]) for name in dims)
     whole: dict[str, np.ndarray] = {}
-    for box in _slabs(study, dims):
+    for box in _slabs(study, tiles, dims):
         status = read("status", box)  # Before the values, which a running study writes first.
         done = (status == DONE).any(axis=lacking)
         failed = ((status == FAILED).any(axis=lacking) & ~done).sum(axis=-1)
@@ -117,14 +118,11 @@ def _reduce(study: Study, read: Read, variable: Variable) -> dict[str, xr.DataAr
             parts |= {"misses": misses, "trials": done.sum(axis=-1), "failed": failed}
         for key, part in parts.items():
             if key not in whole:
-                whole[key] = np.empty(shape + np.shape(part)[len(dims) :], np.asarray(part).dtype)
+                nothing = np.nan if part.dtype.kind == "f" else 0
+                whole[key] = np.full(shape + part.shape[len(dims) :], nothing, part.dtype)
             whole[key][select(box, dims)] = part
-    return {
-        key: xr.DataArray(
-            array, dims=risk_axes(study, variable) if key == "misses" else (*dims, "quantile")[: array.ndim]
-        )
-        for key, array in whole.items()
-    }
+    axes = {key: risk_axes(study, variable) if key == "misses" else (*dims, "quantile") for key in whole}
+    return {key: xr.DataArray(array, dims=axes[key][: array.ndim]) for key, array in whole.items()}
 
 
 def _statistics(variable: Variable, values: np.ndarray, done: np.ndarray, failed: np.ndarray) -> dict[str, np.ndarray]:
@@ -141,23 +139,6 @@ def _statistics(variable: Variable, values: np.ndarray, done: np.ndarray, failed
     if variable.summary == "spread":
         parts["quantile"], parts["quantile_low"], parts["quantile_high"] = quantiles_with_interval(values, counted)
     return parts
-
-
-def _risk(misses: list[list[xr.DataArray]]) -> dict[str, xr.DataArray]:
-    """The largest of several rates. Its lower bound is wrong if any of theirs is, so they share the tail."""
-    worst: dict[str, xr.DataArray] = {}
-    for counts in misses:
-        counts = list(xr.broadcast(*counts))
-        rate, _, high = rate_with_interval(*(array.values for array in counts))
-        _, low, _ = rate_with_interval(*(array.values for array in counts), tail=TAIL / len(misses))
-        for name, values in {"risk": rate, "risk_low": low, "risk_high": high}.items():
-            array = counts[0].copy(data=values)
-            worst[name] = _described(np.maximum(worst[name], array) if name in worst else array, name)  # type: ignore[arg-type]
-    return worst
-
-
-def _lacking(variable: Variable, dims: tuple) -> tuple[int, ...]:
-    return tuple(index for index, name in enumerate(dims) if name not in variable.axes)
 
 
 def _described(array: xr.DataArray, key: str, subject: str = "") -> xr.DataArray:

@@ -1,0 +1,1 @@
+"""Studies that choose their own lengths or replicates, in rounds."""

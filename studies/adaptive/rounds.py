@@ -1,0 +1,131 @@
+"""The rounds of an adaptive study. All its searches advance together, to keep a cluster full.
+
+Each decision is a function of its own cells at fixed replicate numbers. So going through the rounds
+again on a store asks for the same cells, finds them done, and carries on where the last run stopped.
+"""
+
+import itertools
+import math
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from studies.adaptive.crossing import Finding, Tally, Trial, search
+from studies.adaptive.settings import first_look
+from studies.grid import Box
+from studies.protocol import DONE, Risk
+from studies.study import Study
+from studies.summaries.risk import Read, complexity_axes, count_misses, risk_axes
+
+
+@dataclass(frozen=True)
+class Round:
+    wanted: list[Box]
+    """Cells to compute before the next round is asked for. The last round wants none."""
+    open_questions: int
+    complexities: list[list] | None = None
+    """Of a search so far: the estimates, lower bounds, upper bounds and verdicts, flattened."""
+
+
+def rounds(study: Study, read: Read) -> Iterator[Round]:
+    assert study.adaptive is not None
+    assert study.kind.risk is not None
+    mode = _search_rounds if study.adaptive.mode == "search" else _replicate_rounds
+    return mode(study, study.kind.risk, study.adaptive.tolerance, read)
+
+
+def _search_rounds(study: Study, risk: Risk, precision: float, read: Read) -> Iterator[Round]:
+    axes, singles = complexity_axes(study), _singles(study)
+    lengths, most = np.asarray(study.axes[risk.along]), len(study.axes["replicate"])
+    targets = [dict(zip(axes, at, strict=True)) for at in np.ndindex(*(len(study.axes[axis]) for axis in axes))]
+    findings = [Finding() for _ in targets]
+    active: dict[int, tuple[Generator[list[Trial], list[Tally], None], list[Trial]]] = {}
+    for number, target in enumerate(targets):
+        own = search(lengths, float(study.axes["delta"][target["delta"]]), precision, most, findings[number])
+        active[number] = own, next(own)
+
+    def group(number: int) -> tuple[int, ...]:
+        return tuple(targets[number].get(axis, 0) for axis in singles)
+
+    def box(at: tuple[int, ...], trial: Trial) -> Box:
+        return _box(singles, at, trial.replicates) | {risk.along: slice(trial.position, trial.position + 1)}
+
+    @cache
+    def tallied(at: tuple[int, ...], trial: Trial) -> tuple[list[tuple[tuple[str, ...], np.ndarray]], bool]:
+        misses, done = _misses(study, risk, read, box(at, trial))
+        return misses, not done.all()
+
+    def tally(number: int, trial: Trial) -> Tally:
+        misses, failed = tallied(group(number), trial)
+        shared = {axis: position for axis, position in targets[number].items() if axis not in singles}
+        return Tally(tuple(int(array[tuple(shared.get(a, 0) for a in own)]) for own, array in misses), failed)
+
+    while active:
+        wanted = dict.fromkeys((group(number), trial) for number, (_, trials) in active.items() for trial in trials)
+        yield Round([box(*item) for item in wanted], len(active), _complexities(lengths, findings))
+        for number, (own, trials) in list(active.items()):
+            try:
+                active[number] = own, own.send([tally(number, trial) for trial in trials])
+            except StopIteration:
+                del active[number]
+        tallied.cache_clear()
+    yield Round([], 0, _complexities(lengths, findings))
+
+
+def _complexities(lengths: np.ndarray, findings: list[Finding]) -> list[list]:
+    def length(position: int | None) -> float | None:
+        return None if position is None else float(lengths[position])
+
+    rows = (
+        (None if math.isnan(f.guess) else float(f.guess), length(f.low), length(f.high), f.verdict) for f in findings
+    )
+    return [list(column) for column in zip(*rows, strict=True)]
+
+
+def _replicate_rounds(study: Study, risk: Risk, error: float, read: Read) -> Iterator[Round]:
+    """Double the replicates at each length until every risk there has a small enough standard error."""
+    singles, lengths = _singles(study), len(study.axes[risk.along])
+    groups = itertools.product(*(range(len(study.axes[axis])) for axis in singles))
+    unsettled = dict.fromkeys(groups, np.arange(lengths))
+    count = first_look(float(study.axes["delta"][0]))
+    while unsettled:
+        boxes = {
+            (at, int(k)): _box(singles, at, range(count)) | {risk.along: slice(int(k), int(k) + 1)}
+            for at, positions in unsettled.items()
+            for k in positions
+        }
+        yield Round(list(boxes.values()), len(boxes))
+        for at, positions in unsettled.items():
+            misses, _ = _misses(study, risk, read, _box(singles, at, range(count)))
+            errors = np.zeros(lengths)
+            for axes, array in misses:
+                shares = (np.moveaxis(array, axes.index(risk.along), 0).reshape(lengths, -1) + 2) / (count + 4)
+                errors = np.maximum(errors, np.sqrt(shares * (1 - shares) / count).max(axis=1))
+            unsettled[at] = positions[errors[positions] > error]
+        count *= 2
+        unsettled = {at: left for at, left in unsettled.items() if len(left) and count <= len(study.axes["replicate"])}
+    yield Round([], 0)
+
+
+def _singles(study: Study) -> list[str]:
+    return [axis.name for axis in study.kind.axes if axis.role == "single"]
+
+
+def _box(singles: list[str], at: tuple[int, ...], replicates: range) -> Box:
+    spans = {axis: slice(position, position + 1) for axis, position in zip(singles, at, strict=True)}
+    return spans | {"replicate": slice(replicates.start, replicates.stop)}
+
+
+def _misses(
+    study: Study, risk: Risk, read: Read, box: Box
+) -> tuple[list[tuple[tuple[str, ...], np.ndarray]], np.ndarray]:
+    """The axes and the misses of each of the risk's variables in a box, and which of its cells are done."""
+    done, misses = read("status", box) == DONE, []
+    for variable in map(study.kind.variable, risk.variables):
+        own_done = done.any(axis=study.kind.lacking(variable))
+        misses.append(
+            (risk_axes(study, variable), count_misses(study, variable, read(variable.name, box), own_done, box))
+        )
+    return misses, done

@@ -1,0 +1,148 @@
+"""The values of axes and options, from text, TOML or Python."""
+
+import dataclasses
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pydantic
+
+from estimators import plugins
+from estimators.chains.reading import Reading
+from estimators.errors import InputError, unknown_name
+from estimators.numbers import canonical, parse_list, parse_whole
+from estimators.plugins import Code
+from studies.protocol import Axis, Input, Option
+
+MAX_REPLICATES = 10**8
+
+
+def option_value(option: Option, settings: Mapping[str, Any]) -> Any:
+    given = settings.get(option.name)
+    if given is None or given is option.default:
+        return option.default
+    try:
+        if option.type in (int, int | None):
+            given = parse_whole(given)
+        adapter = pydantic.TypeAdapter(option.type, config={"coerce_numbers_to_str": True, "allow_inf_nan": False})
+        value = adapter.validate_python(given.item() if isinstance(given, np.generic) else given)
+    except pydantic.ValidationError as error:
+        raise InputError(f'{option.name}: "{given}" will not do. {error.errors()[0]["msg"]}.') from None
+    except InputError as error:
+        raise InputError(f"{option.name}: {error}") from None
+    if option.check is not None:
+        option.check(value)
+    return canonical(value) if isinstance(value, float) else value
+
+
+def as_text(given: Any) -> str:
+    """A value or a list of values, as it would be typed."""
+    return ",".join(map(str, _items(given)))
+
+
+def numbers(axis: Axis, given: Any) -> np.ndarray | range:
+    """The checked values of an axis of numbers, ascending and without repeats."""
+    try:
+        if axis.role == "replicate":
+            count = parse_whole(as_text(given))
+            if not 1 <= count <= MAX_REPLICATES:
+                raise InputError(f"it must lie between 1 and {MAX_REPLICATES:.0e}, not {count:g}.")
+            return range(count)
+        values = sorted(set(parse_list(axis.spell_out(as_text(given)), whole=axis.dtype is int)))
+        if axis.dtype is int and max(map(abs, values)) >= 2**63:
+            raise InputError(f"{max(values, key=abs):g} is too large.")
+    except InputError as error:
+        raise InputError(f"{axis.key}: {error}") from None
+    return np.array(_checked(axis, values), axis.dtype)
+
+
+def names(axis: Axis, given: Any, folder: Path | None) -> dict[str, Code | None]:
+    """The checked values of an axis of names, in order, with the code of those that are the user's own."""
+    found: dict[str, Code | None] = {}
+    for item in _items(given):
+        for name, code in _named(axis, item, folder):
+            if code is not None and name in axis.choices:
+                raise InputError(f'{axis.name}: "{name}" is built in. Give yours another name.')
+            if found.setdefault(name, code) != code:
+                raise InputError(f'{axis.name}: two different functions are named "{name}". Rename one.')
+    if not found:
+        raise InputError(f"{axis.name}: the list is empty.")
+    _checked(axis, list(found))
+    return found
+
+
+def inputs(axis: Axis, given: Any, reading: Reading, folder: Path | None) -> tuple[Input, ...]:
+    """The objects along an axis. Files are looked for beside the study file first."""
+    assert axis.inputs is not None
+    by_label: dict[str, Input] = {}
+    for label, source in _labelled_sources(given):
+        loaded = axis.inputs.load(beside(folder, source) if isinstance(source, str) else source, reading)
+        if label is not None and len(loaded) > 1:
+            raise InputError(f'{source} names {len(loaded)} values, so "{label}" cannot label it.')
+        for value in loaded:
+            value = value if label is None else dataclasses.replace(value, label=label)
+            if by_label.setdefault(value.label, value).identity != value.identity:
+                raise InputError(
+                    f'two different values of {axis.name} are labelled "{value.label}". '
+                    'Label one: "SOURCE as LABEL", or in Python {"LABEL": source}.'
+                )
+    if not by_label:
+        raise InputError(f"{axis.name}: the list is empty.")
+    return tuple(by_label.values())
+
+
+def beside(folder: Path | None, source: str) -> str:
+    """A path, or a reference to code, taken from ``folder`` if its file is there."""
+    reference = plugins.split_reference(source)
+    found = folder is not None and os.path.exists(folder / (reference[0] if reference else source))
+    return os.path.join(str(folder), source) if found else source
+
+
+def _items(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, list | tuple | range | np.ndarray) else [given]
+
+
+def _checked(axis: Axis, values: list[Any]) -> list[Any]:
+    if axis.check is not None:
+        for value in values:
+            axis.check(value)
+    return values
+
+
+def _named(axis: Axis, item: Any, folder: Path | None) -> list[tuple[str, Code | None]]:
+    if axis.plugins and (callable(item) or isinstance(item, dict)):
+        labelled = item.items() if isinstance(item, dict) else [(None, item)]
+        codes = [plugins.from_object(function, label) for label, function in labelled]
+        return [(code.name, code) for code in codes]
+    found: list[tuple[str, Code | None]] = []
+    for text in filter(None, map(str.strip, str(item).split(","))):
+        if not axis.choices or text.lower() in axis.choices:
+            found.append((text.lower() if axis.choices else text, None))
+            continue
+        reference = plugins.split_reference(beside(folder, text)) if axis.plugins else None
+        code = plugins.from_file(*reference[:2]) if reference else plugins.from_entry_point(axis.plugins or "", text)
+        if code is None:
+            own = [*plugins.entry_points(axis.plugins), "FILE.py:FUNCTION"] if axis.plugins else []
+            raise unknown_name(axis.name, text, [*axis.choices, *own])
+        if not callable(code.value):
+            raise InputError(f"{axis.name}: {text} is not a function.")
+        found.append((code.name, code))
+    return found
+
+
+def _labelled_sources(given: Any) -> list[tuple[str | None, Any]]:
+    if isinstance(given, dict):
+        return [(str(label), source) for label, source in given.items()]
+    if isinstance(given, str) and " as " in given and not os.path.exists(given):
+        source, _, label = given.rpartition(" as ")
+        return [(label.strip(), source.strip())]
+    if isinstance(given, list | tuple) and not _is_matrix(given):
+        return [pair for item in given for pair in _labelled_sources(item)]
+    return [(None, given)]
+
+
+def _is_matrix(rows: list[Any] | tuple[Any, ...]) -> bool:
+    first = rows[0] if rows else None
+    return isinstance(first, list | tuple) and bool(first) and isinstance(first[0], int | float)
