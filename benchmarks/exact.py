@@ -9,7 +9,7 @@ from quantecon import gth_solve
 
 from benchmarks.harness import Figure, Race, command, peer_script, seconds, sweep
 from estimators import as_chain, exact
-from estimators.exact import classes, geometry, passage, quantities
+from estimators.exact import classes, distances, geometry, passage, quantities
 
 SIZE = 1000
 
@@ -18,7 +18,7 @@ def afresh(work: Callable[..., object], *arguments: object) -> Callable[[], obje
     """Results are cached by matrix, so each run starts by dropping them."""
 
     def run() -> object:
-        for module in (classes, geometry, passage, quantities):
+        for module in (classes, distances, geometry, passage, quantities):
             for value in vars(module).values():
                 if hasattr(value, "cache_clear"):
                     value.cache_clear()

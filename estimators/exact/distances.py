@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -57,6 +58,12 @@ class Deviations(Ladder):
         return matrices - (matrices[:, :1].sum(-1, keepdims=True) > 0.5) * self.law[:, None]
 
 
+@lru_cache(maxsize=1)
+def _ladder(stack: Stack) -> Deviations:
+    """Curves and mixing times are often asked of the same chains, one after the other."""
+    return Deviations(stack.matrices, stack.law)
+
+
 def row_distances(deviations: FloatArray) -> FloatArray:
     return np.minimum(np.abs(deviations).sum(-1) / 2, 1)
 
@@ -82,7 +89,7 @@ def check_times(times: object) -> list[int]:
 
 def deviations_at(stack: Stack, times: Sequence[int]) -> Iterator[tuple[int, FloatArray]]:
     """Each time's position and ``E_t``. The product follows t's binary digits, whatever the other times are."""
-    ladder = Deviations(stack.matrices, stack.law)
+    ladder = _ladder(stack)
     prefixes: list[tuple[int, FloatArray]] = []  # The products for the leading digits of the last time.
     for position in sorted(range(len(times)), key=times.__getitem__):
         time = times[position]
@@ -109,7 +116,7 @@ def curves(stack: Stack, times: Sequence[int], *, chi_square: bool = False) -> C
 def first_times(stack: Stack, goals: Sequence[tuple[ArrayLike, bool]]) -> FloatArray:
     """For each goal ``(threshold, average)``, the first t ≥ 1 at which β, or else d, is within the threshold."""
     times = np.full((len(goals), len(stack)), np.inf)
-    ladder = Deviations(stack.matrices, stack.law)
+    ladder = _ladder(stack)
     done: dict[tuple[bytes, bool], FloatArray] = {}
     for row, (threshold, average) in zip(times, goals, strict=True):
         limit = np.broadcast_to(check_threshold(threshold), stack.shape).ravel()

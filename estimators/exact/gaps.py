@@ -55,24 +55,24 @@ class Gaps(Stack):
 
     @cached_property
     def multiplicative_gap(self) -> FloatArray:
-        gaps = np.where(self.irreducible, float(self.size == 1), np.nan)
-        if self.size > 1 and len(aperiodic := np.flatnonzero(self.irreducible & self.converges)):
-            gaps[aperiodic] = terms(pick(self.matrices, aperiodic), self.log_law[aperiodic])
+        gaps, ergodic = np.where(self.irreducible, 0.0, np.nan), self.irreducible & self.converges
+        if len(simple := np.flatnonzero(ergodic & self.reversible)):
+            absolute = self.modes(simple).absolute_gap() if self.size > 1 else 1
+            gaps[simple] = absolute * (2 - absolute)
+        if len(others := np.flatnonzero(ergodic & ~self.reversible)):
+            gaps[others] = terms(pick(self.matrices, others), self.log_law[others])
         return gaps
 
     @cached_property
     def pseudo_gap(self) -> PseudoGap:
-        value, k = np.where(self.converges, np.nan, 0.0), np.ones(len(self))
+        value, k = np.where(self.converges, self.multiplicative_gap, 0), np.ones(len(self))
         ergodic = self.converges & self.irreducible
-        if len(simple := np.flatnonzero(ergodic & self.reversible)):
-            gaps = self.modes(simple).absolute_gap() if self.size > 1 else 1
-            value[simple] = gaps * (2 - gaps)
         high = value.copy()
         if len(others := np.flatnonzero(ergodic & ~self.reversible)):
             value[others], k[others], high[others] = pseudo_gaps(
                 pick(self.matrices, others),
                 self.log_law[others],
-                self.multiplicative_gap[others],
+                value[others],
                 lambda slow: self.modes(others[slow]).rates[:, 0],
             )
         return PseudoGap(value, np.where(np.isnan(value), 0, k), high)

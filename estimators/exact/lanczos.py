@@ -101,20 +101,21 @@ class Energy:
 
     def least(self) -> float:
         """The least eigenvalue away from ``√π``, or NaN."""
-        value = self._attempt(0)
-        # Eigenvalues this small may be too close to tell apart. Then two attempts find different mixtures.
-        if value < 1e-9 * self.norm and not abs(self._attempt(1) - value) <= RESOLUTION * value:
-            value = math.nan
-        return value
+        value = self._attempt(self.matrix, 0)
+        if not value < 1e-9 * self.norm:
+            return value
+        # Rounding the matrix may have turned the vector too far. Then other rounding gives another value.
+        noise = diags_array(self.matrix.diagonal() * 1e-15 * random_vector(self.size, 2))
+        return value if abs(self._attempt(self.matrix + noise, 1) - value) <= RESOLUTION * value else math.nan
 
-    def _attempt(self, seed: int) -> float:
+    def _attempt(self, matrix: csr_array, seed: int) -> float:
         start = random_vector(self.size, seed)
-        ritz = lanczos(self.matrix.dot, start, self.root, 100, self._converged)
+        ritz = lanczos(matrix.dot, start, self.root, 100, self._converged)
         if not self._converged(ritz.value, ritz.residual):
-            if (order := elimination_order(self.matrix)) is not None:
-                return self._by_shifts(start, order)
-            steps = max(int(MAX_WORK / (self.matrix.nnz + 10 * self.size)), 300)
-            ritz = lanczos(self.matrix.dot, start, self.root, min(steps, 20_000), self._converged)
+            if (order := elimination_order(matrix)) is not None:
+                return self._by_shifts(matrix, start, order)
+            steps = max(int(MAX_WORK / (matrix.nnz + 10 * self.size)), 300)
+            ritz = lanczos(matrix.dot, start, self.root, min(steps, 20_000), self._converged)
         if not self._converged(ritz.value, ritz.residual):
             return math.nan
         return ritz.value if ritz.value > 1e-4 * self.norm else self.of(ritz.vector())
@@ -122,11 +123,11 @@ class Energy:
     def _converged(self, value: float, residual: float) -> bool:
         return residual <= max(RESOLUTION * value, 2e-15 * self.norm)
 
-    def _by_shifts(self, vector: FloatArray, order: Any) -> float:
+    def _by_shifts(self, matrix: csr_array, vector: FloatArray, order: Any) -> float:
         """Invert, at a shift that closes in on the eigenvalue from below, which parts it from its neighbours."""
         shift = -1e-14 * self.norm
         for _ in range(12):
-            negated_inverse = Factors(shift * eye_array(self.size) - self.matrix, order)
+            negated_inverse = Factors(shift * eye_array(self.size) - matrix, order)
             ritz = lanczos(negated_inverse, vector, self.root, 30, lambda value, residual: residual < -1e-12 * value)
             vector = ritz.vector()
             high, low = shift - 1 / ritz.value, shift - 1 / (ritz.value - 2 * ritz.residual)

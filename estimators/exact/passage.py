@@ -122,9 +122,9 @@ def kemeny_constant(chain: Any) -> float:
     require_irreducible(chain)
     law = stationary_law(chain)
     constant = float(_all_times(chain)[law.argmax()] @ law)
-    if math.isnan(constant):  # The times to states that are very unlikely overflow.
-        if pseudo_spectral_gap(chain).value > 1e-9:  # Then the sum is well-conditioned, even if its terms are not.
-            return float(np.sum(1 / (1 - eigenvalues(chain, verify=False)[1:])).real)
+    # Times to very unlikely states overflow. With a gap, the sum is well-conditioned even if its terms are not.
+    if math.isnan(constant) and pseudo_spectral_gap(chain).value > 1e-9:
+        return float(np.sum(1 / (1 - eigenvalues(chain, verify=False)[1:])).real)
     return constant
 
 

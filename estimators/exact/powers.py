@@ -7,6 +7,7 @@ which changes slow rates by as little, so errors grow with the logarithm of the 
 from __future__ import annotations
 
 from itertools import pairwise
+from threading import Lock
 
 import numpy as np
 
@@ -47,9 +48,13 @@ class Ladder:
     """``ladder[j]`` is ``P`` to the power ``2**j``. Past a gigabyte, most rungs are recomputed, not kept."""
 
     def __init__(self, matrices: FloatArray) -> None:
-        self._rungs = {0: matrices}
+        self._rungs, self._lock = {0: matrices}, Lock()
 
     def __getitem__(self, level: int) -> FloatArray:
+        with self._lock:
+            return self._rungs[level] if level in self._rungs else self._climb(level)
+
+    def _climb(self, level: int) -> FloatArray:
         rungs = self._rungs
         for below in range(max(j for j in rungs if j <= level), level):
             rungs[below + 1] = self.square(rungs[below])

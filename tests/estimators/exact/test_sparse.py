@@ -154,3 +154,11 @@ def test_a_hidden_jordan_block_gives_no_false_gap():
     weights[:, 0], weights[-1, -1] = 0.1, 0.9
     for gap in (Sparse(walk(weights)).absolute_gap, exact.absolute_gap(walk(weights))):
         assert np.isnan(gap) or gap == pytest.approx(1)
+
+
+@pytest.mark.parametrize("link", [1e-14, 1e-22, 1e-40])
+def test_two_long_paths_with_a_weak_link_never_get_a_wrong_gap(link):
+    weights = np.ones(19_999)
+    weights[9999] = link
+    gap = exact.spectral_gap(walk(sparse.diags_array([weights, weights], offsets=[-1, 1])))
+    assert gap == pytest.approx(link / 9999, rel=1e-6, abs=0) or (np.isnan(gap) and link < 1e-14)
