@@ -38,6 +38,7 @@ def quality(nodes: int, peer: igraph.Graph) -> tuple[float, str]:
 
 def peak_bytes(work: partial) -> float:
     """Kernels allocate nothing, so NumPy's traced arrays are all that there is."""
+    communities.find_communities("sbm")  # Loading the kernels is not part of the work.
     tracemalloc.start()
     work()
     peak = tracemalloc.get_traced_memory()[1]

@@ -85,5 +85,5 @@ GRAPH = Axis(
     "A file, or a spec such as lfr:n=1000,mu=0.1|0.3. A spec without a seed gives each replicate a new graph.",
     "single",
     str,
-    inputs=InputType(_load, _restore),
+    inputs=InputType(_load, _restore, families=lambda: graphs.FAMILIES),
 )

@@ -90,10 +90,9 @@ def _refined(
     if cost != "description" or cost_of(best) < cost_of(components):
         return best
     best = refine(network, start, "modularity", generator)
-    if best.max() > components.max():
-        notes.append(
-            "No split shortens the description, so these communities, which maximise modularity, may be chance."
-        )
+    if modularity(tally(network, best)) < modularity(tally(network, components)) + 1e-12:
+        return components
+    notes.append("No split shortens the description, so these communities, found by modularity, may be chance.")
     return best
 
 

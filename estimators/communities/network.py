@@ -12,6 +12,8 @@ from estimators.arrays import FloatArray, IntArray
 from estimators.compiled import inlined, kernel
 from estimators.graphs.graph import Graph
 
+_NODES_A_CALL = 64  # On dense graphs, Ctrl-C is heard between calls.
+
 Nodes = NDArray[np.uint32]
 """Unsigned, so that kernels index with them unchecked for sign."""
 
@@ -70,7 +72,9 @@ def connected_parts(network: Network, partition: Nodes | None = None) -> Nodes:
 def walk_weights(network: Network) -> FloatArray:
     """The poster's weight for each entry, ``1 + (common neighbours)³``, times the edge's own."""
     common = np.zeros(len(network.targets))
-    _count_common_neighbours(network, np.zeros(network.size, np.uint8), network.row_starts.copy(), common)
+    marks, cursors = np.zeros(network.size, np.uint8), network.row_starts.copy()
+    for first in range(0, network.size, _NODES_A_CALL):
+        _count_common_neighbours(network, first, min(first + _NODES_A_CALL, network.size), marks, cursors, common)
     return network.weights * (1 + common * common * common)
 
 
@@ -135,10 +139,12 @@ def _renumber(
 
 
 @kernel
-def _count_common_neighbours(network: Network, marks: np.ndarray, cursors: IntArray, common: FloatArray) -> None:
+def _count_common_neighbours(
+    network: Network, first: int, end: int, marks: np.ndarray, cursors: IntArray, common: FloatArray
+) -> None:
     """Each edge is counted from its end of higher degree, so that a hub's row is read once."""
     starts = network.row_starts
-    for node in range(len(marks)):
+    for node in range(first, end):
         for entry in row(network, node):
             marks[network.targets[entry]] = 1
         for entry in row(network, node):
