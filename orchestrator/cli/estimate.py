@@ -11,8 +11,10 @@ import typer
 from estimators import memory, observed
 from estimators.errors import InputError
 from estimators.observed.options import DataReading
+from orchestrator import plotting
 from orchestrator.cli.options import option_group
 from orchestrator.cli.output import FormatOption, Table, emit, note, show
+from orchestrator.cli.pictures import PlotOption, save_picture
 
 Files = Annotated[
     list[Path], typer.Argument(help="Tables, plain tokens, FASTA, .npy, .npz or JSON.", metavar="FILE...")
@@ -50,6 +52,7 @@ def command(
     ] = None,
     draws: Annotated[int | None, typer.Option(help="The number of posterior draws.")] = None,
     seed: Seed = 0,
+    plot: PlotOption = None,
     output: FormatOption = "table",
 ) -> None:
     """Estimate a chain and its mixing, with intervals, from observed trajectories."""
@@ -59,7 +62,7 @@ def command(
         raise InputError("--order cannot be combined with --alpha, --sliding, --interval, --threshold or --draws.")
     found = observed.read_observations(files, **vars(reading))
     if order is not None:
-        _estimate_memory(found.skipped(lag), order, delta, decay, output)
+        _estimate_memory(found.skipped(lag), order, delta, decay, output, plot)
         return
     report = observed.estimate_chain(
         found,
@@ -77,6 +80,8 @@ def command(
     emit(output, document=report.document(), tables=list(_tables(report)), tidy=tidy)
     for text in report.notes:
         note(show(text))
+    if plot is not None:
+        save_picture(plotting.draw_estimate(report), plot)
 
 
 def _parts(report: observed.Report) -> list[observed.Mixing]:
@@ -129,7 +134,9 @@ def _tidy_rows(report: observed.Report) -> Iterator[tuple[Any, ...]]:
         yield "counts", "the data", report.states[i], report.states[j], report.counts[i, j], None, None
 
 
-def _estimate_memory(found: observed.Observations, order: str, delta: float, decay: str | None, output: Any) -> None:
+def _estimate_memory(
+    found: observed.Observations, order: str, delta: float, decay: str | None, output: Any, plot: Path | None
+) -> None:
     recording = memory.Recording(found.positions, found.length)
     report = memory.estimate_memory(recording, len(found.states), order, delta=delta, decay=decay)
     document = report.document(found.states, most=_SHOWN_CONTEXTS if output == "table" else None)
@@ -143,3 +150,5 @@ def _estimate_memory(found: observed.Observations, order: str, delta: float, dec
     emit(output, document=document, tables=tables)
     for text in document["notes"]:
         note(show(text))
+    if plot is not None:
+        save_picture(plotting.draw_contexts(report.document(found.states, most=_SHOWN_CONTEXTS)), plot)

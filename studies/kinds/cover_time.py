@@ -10,6 +10,7 @@ from estimators import estimation, exact
 from estimators.errors import InputError
 from estimators.numbers import MAX_LENGTH
 from studies.axes import ALPHA, CHAIN, DELTA, LENGTH, REPLICATE, START
+from studies.figures import Figure
 from studies.inference import LAZY_PSEUDO_GAP, PI_MIN
 from studies.protocol import Axis, Kind, Risk, Variable
 from studies.simulation import check_chains, lazy_chain, start_of
@@ -100,5 +101,16 @@ KIND = Kind(
     risk=Risk(("uncovered",), threshold=None),
     conclude=conclude,
     answer=("cover_time_mean", "sample_complexity"),
+    figures=(
+        Figure(
+            "cover-time",
+            "The mean time to visit every state k times, beside its bound.",
+            "cover_time_mean",
+            "Mean cover time",
+            ("visits", "alpha"),
+            beside={"cover_time_mean_theory": ""},
+            log=True,
+        ),
+    ),
     grain=16,
 )

@@ -11,6 +11,7 @@ import numpy as np
 from estimators import exact, identity, samplers
 from estimators.errors import InputError
 from studies.axes import ALPHA, CHAIN, CHAINS, DELTA, EPSILON, LENGTH, REPLICATE, SAMPLER, START
+from studies.figures import Figure
 from studies.inference import LAZY_MIXING_TIME, PI_MIN, STATES
 from studies.protocol import Axis, Input, Kind, Option, Risk, Variable
 from studies.simulation import check_chains, lazy_chain, start_of
@@ -207,5 +208,19 @@ KIND = Kind(
     risk=Risk(("false_rejection", "false_acceptance"), threshold=None),
     conclude=conclude,
     answer=("sample_complexity",),
+    figures=(
+        Figure(
+            "errors",
+            "Both error rates of each test.",
+            "false_acceptance_rate",
+            "Error rate",
+            ("length",),
+            ("test",),
+            {"false_rejection_rate": "False rejection"},
+            "False acceptance",
+            level="delta",
+            limits=(0, 1),
+        ),
+    ),
     grain=_GROUP,
 )

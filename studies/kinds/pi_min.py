@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from estimators import estimation, exact
 from studies.axes import SAMPLER, START
+from studies.figures import INTERVAL_FIGURES
 from studies.inference import (
     DRAWS,
     LAZY_PSEUDO_GAP,
@@ -56,5 +57,6 @@ KIND = Kind(
     risk=Risk(),
     conclude=conclude,
     answer=("sample_complexity",),
+    figures=INTERVAL_FIGURES,
     grain=16,
 )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from estimators import estimation, exact
 from studies import inference
 from studies.axes import SAMPLER, START
+from studies.figures import INTERVAL_FIGURES
 from studies.protocol import Kind, Risk, Variable
 from studies.simulation import lazy_chain
 
@@ -47,5 +48,6 @@ KIND = Kind(
     risk=Risk(),
     conclude=conclude,
     answer=("sample_complexity",),
+    figures=INTERVAL_FIGURES,
     grain=16,
 )

@@ -12,6 +12,7 @@ from estimators import exact, memory
 from estimators.errors import InputError
 from estimators.numbers import MAX_LENGTH
 from studies.axes import DELTA, EPSILON, LENGTH, REPLICATE, SAMPLER
+from studies.figures import Figure, risk_figures
 from studies.protocol import Axis, Input, InputType, Kind, Option, Risk, Variable
 
 if TYPE_CHECKING:
@@ -170,5 +171,26 @@ KIND = Kind(
     check=check,
     risk=Risk(),
     answer=("sample_complexity",),
+    figures=(
+        *risk_figures(),
+        Figure(
+            "mixing",
+            "The sample complexity of each estimate, against the source's mixing time.",
+            "sample_complexity",
+            "Sample complexity",
+            ("mixing_time",),
+            ("quantity",),
+            log=True,
+        ),
+        Figure(
+            "coverage",
+            "How often each bound holds.",
+            "covered_rate",
+            "Coverage",
+            ("length",),
+            ("bound",),
+            level="1-delta",
+        ),
+    ),
     grain=16,
 )

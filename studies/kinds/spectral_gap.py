@@ -9,6 +9,7 @@ from estimators import estimation, exact
 from estimators.errors import InputError
 from studies import inference
 from studies.axes import SAMPLER, START
+from studies.figures import INTERVAL_FIGURES
 from studies.protocol import Kind, Risk, Variable
 from studies.simulation import lazy_chain
 
@@ -58,5 +59,6 @@ KIND = Kind(
     risk=Risk(),
     conclude=conclude,
     answer=("sample_complexity",),
+    figures=INTERVAL_FIGURES,
     grain=16,
 )

@@ -12,6 +12,7 @@ from estimators import windows
 from estimators.errors import InputError
 from estimators.numbers import MAX_LENGTH
 from studies.axes import ALPHA, CHAIN, DELTA, REPLICATE
+from studies.figures import Figure
 from studies.protocol import Axis, Input, InputType, Kind, Option, Risk, Variable
 
 if TYPE_CHECKING:
@@ -194,5 +195,21 @@ KIND = Kind(
     risk=Risk(("miss_first", "miss_second"), threshold=None, along="samples"),
     conclude=conclude,
     answer=("sample_complexity", "sample_complexity_exact", "hellinger_sufficient"),
+    figures=(
+        Figure(
+            "window",
+            "The samples that tell each pair apart, against time. The window is the fan between the pairs.",
+            "sample_complexity",
+            "Samples needed",
+            ("time",),
+            ("pair",),
+            {"sample_complexity_exact": "Exact", "hellinger_sufficient": "Hellinger bound"},
+            log=True,
+            limits=(1, 1e18),
+        ),
+        Figure(
+            "risk-map", "The larger chance of error.", "risk", "Risk", ("samples",), ("time",), limits=(0, 1), heat=True
+        ),
+    ),
     grain=250,
 )

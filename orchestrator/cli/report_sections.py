@@ -1,0 +1,127 @@
+"""What a report holds: the tables that ``query`` and ``status`` print, and the pictures that ``plot`` draws."""
+
+import itertools
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import xarray as xr
+
+from orchestrator import plotting, selection
+from orchestrator.cli.fits import law_notes, law_tables
+from orchestrator.cli.output import Table, show
+from orchestrator.cli.pictures import store_name
+from orchestrator.cli.tables import readable_tables, table_notes
+from orchestrator.report.page import Grid, Picture, Section, render_page
+from orchestrator.report.recipe import hashed_inputs, reproducing_command, settings_of
+from orchestrator.results import fresh_results
+from orchestrator.store.condition import condition
+from orchestrator.store.location import locate
+from studies.protocol import Kind
+from studies.study import Study
+from studies.summaries.scaling import scaling_laws
+
+_MOST_ROWS = 500
+_RUN_COLUMNS = ("started", "ended", "outcome", "workers", "cells_reused", "cells_computed", "cpu_seconds")
+
+
+def report_page(store: str, conditions: Sequence[str]) -> str:
+    """The page names the store by the last part of its path, since it is made to be passed on."""
+    location, name = locate(store), store_name(store)
+    facts = condition(
+        location, verify=False
+    )  # First, so that a running study is never called more complete than shown.
+    opened, results = fresh_results(location)
+    study, kind = opened.study, opened.study.kind
+    subject = plotting.Subject.of(opened, results, conditions)
+    results = subject.results
+    complete = facts["state"] == "complete"
+    counts = (f"{facts[key]:,} {key.removeprefix('cells_')}" for key in ("cells_done", "cells_failed", "cells_pending"))
+    state = f"{'Complete' if complete else 'Unfinished, so these results may change'}. Cells: {', '.join(counts)}."
+    sections = [
+        _answer(kind, results),
+        Section("Figures", pictures=list(_pictures(subject, name, conditions))),
+        *_laws(kind, results),
+        _definition(study),
+        _provenance(facts),
+        _reproduction(study),
+    ]
+    narrowed = f" Results are shown where {' and '.join(conditions)}." * bool(conditions)
+    summary = f"A {kind.name} study. {kind.help}{narrowed}"
+    return render_page(title=name, summary=summary, state=state, complete=complete, sections=sections)
+
+
+def _grid(table: Table) -> Grid:
+    rows = list(itertools.islice(table.rows, _MOST_ROWS + 1))
+    numeric = [not any(isinstance(row[k], str) for row in rows) for k in range(len(table.columns))]
+    title = table.title + f" (the first {_MOST_ROWS} rows)" * (len(rows) > _MOST_ROWS)
+    columns = [name.replace("_", " ") for name in table.columns]
+    return Grid(title, columns, [list(map(show, row)) for row in rows[:_MOST_ROWS]], numeric)
+
+
+def _answer(kind: Kind, results: xr.Dataset) -> Section:
+    names = selection.with_companions(results, [name for name in kind.answer if name in results])
+    meanings = [f"{name}: {text}." for name in names if (text := results[name].attrs.get("long_name"))]
+    notes = [*table_notes(results, names, _MOST_ROWS), " ".join([*meanings, "A question mark is an unknown value."])]
+    return Section("Answer", list(map(_grid, readable_tables(results, names, _MOST_ROWS))), notes)
+
+
+def _pictures(subject: plotting.Subject, store: str, conditions: Sequence[str]) -> Iterator[Picture]:
+    narrowing = [word for text in conditions for word in ("--where", text)]
+    for name, figure in subject.figures.items():
+        picture = plotting.draw_study(subject, name).picture
+        command = shlex.join(["lazychain", "plot", store, "--figure", name, *narrowing])
+        yield Picture(plotting.render(picture, "svg"), figure.caption or name, command)
+
+
+def _laws(kind: Kind, results: xr.Dataset) -> Iterator[Section]:
+    if kind.risk is not None and (tables := law_tables(laws := scaling_laws(kind, results))):
+        yield Section("Scaling laws", list(map(_grid, tables)), law_notes(laws))
+
+
+def _definition(study: Study) -> Section:
+    meanings = {axis.key: axis.help for axis in study.kind.axes} | {o.name: o.help for o in study.kind.options}
+    labels = {name: [value.label for value in values] for name, values in study.inputs.items()}
+    rows = []
+    for name, values in (settings_of(study) | labels).items():
+        more = f"; and {len(values) - 40:,} more" * (len(values) > 40)
+        rows.append(
+            (name, "; ".join(values[:40]).replace(",", "," if name in labels else ", ") + more, meanings.get(name, ""))
+        )
+    return Section(
+        "Definition", [_grid(Table(("setting", "value", "meaning"), [("kind", study.kind.name, ""), *rows]))]
+    )
+
+
+def _provenance(facts: dict[str, Any]) -> Section:
+    runs = facts["runs"]
+    rows = [[count, *(run.get(key) for key in _RUN_COLUMNS)] for count, run in enumerate(runs, 1)]
+    used: dict[str, list[str]] = {}
+    for count, run in enumerate(runs, 1):
+        versions = ", ".join(f"{name} {version}" for name, version in run.get("versions", {}).items())
+        used.setdefault(versions, []).append(str(count))
+    tables = [
+        Table(("run", *_RUN_COLUMNS), rows, "Runs"),
+        Table(("runs", "versions"), [(", ".join(counts), text) for text, counts in used.items()], "Software"),
+    ]
+    if facts["errors"]:
+        tables.append(Table(("cells", "error"), [(e["cells"], e["message"]) for e in facts["errors"]], "Failures"))
+    return Section("Provenance", list(map(_grid, tables)))
+
+
+def _reproduction(study: Study) -> Section:
+    notes = ["With the same release on the same kind of CPU, this gives the same numbers, on any number of workers."]
+    tables = []
+    if files := list(hashed_inputs(study)):
+        tables = [_grid(Table(("axis", "label", "hash"), files, "Inputs from files or arrays"))]
+        notes.append(
+            "These are named by their labels. Where a label is not the file's path, write 'PATH as LABEL', and add any "
+            "options that the file was read with. The new report shows the same hashes if the inputs are the same."
+        )
+    if study.code:
+        rows = [(key, own.origin, own.name, own.digest) for key, own in study.code.items()]
+        tables.append(_grid(Table(("role", "from", "name", "hash"), rows, "The user's own code")))
+        notes.append(
+            "The store holds no code, so the command needs these. What came from Python must be run from there."
+        )
+    return Section("Reproduce", tables, notes, code=reproducing_command(study))

@@ -1,0 +1,9 @@
+from .analysis import draw_analysis as draw_analysis
+from .arrangement import Choices as Choices
+from .clusters import draw_clusters as draw_clusters
+from .drawing import draw_study as draw_study
+from .drawing import plot as plot
+from .estimates import draw_contexts as draw_contexts
+from .estimates import draw_estimate as draw_estimate
+from .style import render as render
+from .subject import Subject as Subject

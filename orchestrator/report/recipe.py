@@ -1,0 +1,80 @@
+"""The settings that define a study, and the command that runs it again."""
+
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from estimators.numbers import parse_list
+from studies.protocol import Input
+from studies.study import Study
+
+
+def settings_of(study: Study) -> dict[str, list[str]]:
+    """The value of each option as it would be typed. An axis of objects has one for each object."""
+    settings = {}
+    for axis in study.kind.axes:
+        values = study.axes[axis.name]
+        if axis.inputs is not None:
+            settings[axis.key] = [_source(value) for value in study.inputs[axis.name]]
+        elif axis.dtype is str:
+            settings[axis.key] = [",".join(_reference(study, f"{axis.name}:{name}", str(name)) for name in values)]
+        elif isinstance(values, range):
+            settings[axis.key] = [str(len(values))]
+        else:
+            settings[axis.key] = [_typed_list(values, {number: word for word, number in axis.words.items()})]
+    chosen = {**(study.adaptive.settings() if study.adaptive else {}), **study.options, "seed": study.seed}
+    settings |= {name: [_typed(value)] for name, value in chosen.items() if value is not None}
+    return settings
+
+
+def reproducing_command(study: Study) -> str:
+    """For a POSIX shell, one option to a line. It writes a new store."""
+    flags = {option.name for option in study.kind.options if option.type is bool and not option.default}
+    lines = [f"lazychain sweep {shlex.quote(_reference(study, 'kind', study.kind.name))}"]
+    for name, values in settings_of(study).items():
+        option = f"--{name.replace('_', '-')}"
+        if name in flags:
+            lines += [option] * bool(study.options[name])
+        else:
+            lines += [f"{option} {shlex.quote(value)}" for value in values]
+    return " \\\n  ".join([*lines, "--store reproduced.zarr"])
+
+
+def hashed_inputs(study: Study) -> Iterator[tuple[str, str, str]]:
+    """The axis, label and hash of each object that no spec describes."""
+    for axis, values in study.inputs.items():
+        yield from ((axis, value.label, value.identity) for value in values if _is_hashed(value))
+
+
+def _reference(study: Study, key: str, name: str) -> str:
+    """``file.py:function`` where a name stands for code from a file."""
+    own = study.code.get(key)
+    return f"{own.origin}:{own.name}" if own is not None and own.origin.endswith(".py") else name
+
+
+def _is_hashed(value: Input) -> bool:
+    return value.identity.startswith("sha256:")
+
+
+def _source(value: Input) -> str:
+    if _is_hashed(value) or value.label == value.identity:
+        return value.label
+    return f"{value.identity} as {value.label}"
+
+
+def _typed(value: Any) -> str:
+    return f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
+def _typed_list(values: np.ndarray, words: dict[float, str]) -> str:
+    """As a span or a geometric range, where that gives exactly these values."""
+    items = values.tolist()
+    if len(items) > 4 and not words:
+        first, last, whole = _typed(items[0]), _typed(items[-1]), values.dtype.kind == "i"
+        if whole and items[0] >= 0 and items[-1] - items[0] == len(items) - 1:
+            return f"{first}..{last}"
+        if items[0] > 0 and parse_list(text := f"{first}:{last}:{len(items)}", whole=whole) == items:
+            return text
+    return ",".join(words.get(item) or _typed(item) for item in items)
