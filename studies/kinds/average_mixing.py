@@ -75,7 +75,8 @@ def _countable_samples(block: Block, lazy: Any) -> Iterator[tuple[int, slice, ra
 
 
 def compute(block: Block) -> dict[str, Any]:
-    table, tuning = estimation.AVERAGE_MIXING_ESTIMATORS, inference.tuning_of(block.options)
+    table = inference.with_own(estimation.AVERAGE_MIXING_ESTIMATORS, block.code, _time_alone)
+    tuning = inference.tuning_of(block.options)
     finite = not _is_countable(block["chain"])
     lazy: Any = lazy_chain(block) if finite else block["chain"].lazy(block["alpha"])
     truth = _time(lazy, tuning.threshold)
@@ -103,6 +104,12 @@ def compute(block: Block) -> dict[str, Any]:
         "beta_accuracy": tuning.threshold * block["epsilon"],
         "law_spread": (exact.stationary_law(block["chain"]) ** 0.25).sum() ** 4 if finite else np.inf,
     }
+
+
+def _time_alone(times: np.ndarray) -> estimation.AverageMixing:
+    """A user's own estimator gives the time and no curve."""
+    unknown, never = np.full((len(times), 1), np.nan), np.zeros(len(times), bool)
+    return estimation.AverageMixing(times, unknown, never, unknown, never)
 
 
 def check(study: Study) -> None:
