@@ -17,6 +17,14 @@ from .chains.load import as_chain as as_chain
 from .communities import find_communities as find_communities
 from .errors import InputError as InputError
 from .estimation import estimate_matrix as estimate_matrix
+from .exact import absolute_gap as absolute_gap
+from .exact import analyze as analyze
+from .exact import average_mixing_time as average_mixing_time
+from .exact import hitting_times as hitting_times
+from .exact import mixing_time as mixing_time
+from .exact import pseudo_spectral_gap as pseudo_spectral_gap
+from .exact import spectral_gap as spectral_gap
+from .exact import stationary_law as stationary_law
 from .graphs import as_graph as as_graph
 from .identity import identity_test as identity_test
 from .intervals import infer as infer

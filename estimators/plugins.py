@@ -55,7 +55,7 @@ def from_entry_point(group: str, name: str) -> Code | None:
     """What an installed package offers under ``lazychain.GROUP``."""
     if name not in (points := entry_points(group)):
         return None
-    with _explained(points[name].value):
+    with explained(points[name].value):
         value = points[name].load()
     package = sys.modules[points[name].module.partition(".")[0]]
     _ship_by_value(package)
@@ -87,7 +87,7 @@ def load_file(path: Path) -> tuple[types.ModuleType, str]:
     module.__file__, sys.modules[module.__name__] = str(path.resolve()), module
     sys.path.append(str(folder))
     try:
-        with _explained(str(path)):
+        with explained(str(path)):
             exec(compile(source, module.__file__, "exec", dont_inherit=True), vars(module))
     finally:
         sys.path.remove(str(folder))
@@ -180,7 +180,8 @@ def _digest(parts: Any) -> str:
 
 
 @contextlib.contextmanager
-def _explained(where: str) -> Iterator[None]:
+def explained(where: str) -> Iterator[None]:
+    """Report an error in the user's code as bad input, with its line."""
     try:
         yield
     except Exception as error:

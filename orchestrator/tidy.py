@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 
 from studies.grid import boxes, fit_extents
+from studies.protocol import PENDING
 
 _BATCH_ROWS = 2**18
 
@@ -22,7 +23,7 @@ def row_count(results: xr.Dataset, names: Sequence[str]) -> int:
 
 def column_batches(results: xr.Dataset, names: Sequence[str]) -> Iterator[dict[str, np.ma.MaskedArray]]:
     """Columns in which what is unknown is masked: NaN, and the -1 that fills unfinished whole numbers."""
-    axes = row_axes(results, names)
+    axes, along = row_axes(results, names), results.attrs.get("adaptive_along")
     sizes = {axis: results.sizes[axis] for axis in axes}
     for box in boxes(sizes, fit_extents(sizes, axes[::-1], _BATCH_ROWS)):
         shape = {axis: span.stop - span.start for axis, span in box.items()}
@@ -32,7 +33,14 @@ def column_batches(results: xr.Dataset, names: Sequence[str]) -> Iterator[dict[s
             values = variable.set_dims(shape).values.ravel()
             unknown = (values != values) | (values == -1 if values.dtype.kind == "i" and name in names else False)
             columns[name] = np.ma.masked_array(values, unknown)
-        yield columns
+        # An adaptive study leaves most of its grid empty on purpose.
+        measured = [
+            c.mask
+            for name, c in columns.items()
+            if c.dtype.kind == "f" and name in names and along in results[name].dims
+        ]
+        tried = columns["status"] != PENDING if "status" in names else ~np.all(measured, axis=0) if measured else None
+        yield columns if along is None or tried is None else {name: c[np.asarray(tried)] for name, c in columns.items()}
 
 
 def rows(results: xr.Dataset, names: Sequence[str]) -> Iterator[tuple]:

@@ -68,6 +68,7 @@ def inference_axes(estimators: tuple[str, ...], published: tuple[str, ...] = ())
             str,
             estimators[0],
             choices=estimators,
+            plugins="estimators",
         ),
         Axis("interval", "Interval methods, judged by coverage and width.", "shared", str, methods[0], choices=methods),
         replace(EPSILON, role="summary"),
@@ -84,6 +85,18 @@ def estimate_variables(estimate: str, loss: str) -> tuple[Variable, ...]:
         Variable("loss", loss, BY_ESTIMATOR, summary="spread"),
         *INTERVAL_VARIABLES,
     )
+
+
+def with_own(table: Table, code: Mapping[str, Any], wrap: Callable[[Any], Any] = lambda estimates: estimates) -> Table:
+    """A kind's estimators, and the user's own functions from counts to an estimate."""
+
+    def adapted(function: Any) -> Estimator:
+        return estimation.Estimator(lambda sample, _: wrap(estimation.apply_own(function, sample.counts)))
+
+    return {
+        **table,
+        **{key.partition(":")[2]: adapted(own) for key, own in code.items() if key.startswith("estimator:")},
+    }
 
 
 def tuning_of(options: Mapping[str, Any]) -> Tuning:
@@ -121,7 +134,7 @@ def judge_intervals(block: Block, sample: Sample, replicates: range, quantity: s
 
 def compare(block: Block, problem: Problem, table: Table, quantity: str) -> dict[str, Any]:
     """Run the block's estimators and intervals on the same trajectories, against the lazy chain's value."""
-    lazy, tuning = lazy_chain(block), tuning_of(block.options)
+    lazy, tuning, table = lazy_chain(block), tuning_of(block.options), with_own(table, block.code)
     chosen, truth = [table[name] for name in block["estimator"]], problem.parameter(lazy)
     targets = [truth if own.target is None else own.target(lazy) for own in chosen]
     require_resolved(lazy.name, truth, *targets)
@@ -166,6 +179,7 @@ def check_states(chain: Any, tables: int) -> None:
 
 def check_lengths_and_draws(study: Study, table: Table, quantity: str) -> int:
     """Refuse a length that cannot be walked, and too few draws. Return the most tables of skipped counts needed."""
+    table = with_own(table, study.code)
     tables = _tables(table, quantity, study.axes["estimator"], study.axes["interval"], tuning_of(study.options))
     if tables and study.axes["length"][-1] > MAX_PATH_LENGTH:
         quick = ", ".join(name for name, own in table.items() if own.tables is None)

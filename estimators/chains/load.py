@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from estimators import plugins
 from estimators.chains.chain import Chain
 from estimators.chains.families import FAMILIES
 from estimators.chains.reading import Reading
-from estimators.chains.spec import Families, expand_spec, family_name
+from estimators.chains.spec import Families, Spec, expand_spec, family_name
 from estimators.errors import InputError
 
 
@@ -19,6 +20,8 @@ def load_chains(source: Any, reading: Reading | None = None) -> list[Chain]:
     if not isinstance(source, str | os.PathLike):
         return [_read(source, reading or Reading())]
     text = os.fspath(source)
+    if (own := _own_family(text)) is not None:
+        return [_own_member(spec, reading or Reading()) for spec in own]
     if not (isinstance(source, os.PathLike) and os.path.isfile(text)) and not names_file(text, FAMILIES):
         return [
             replace(Chain.from_matrix(spec.build(), name=spec.label), spec=spec.canonical)
@@ -41,6 +44,28 @@ def names_file(text: str, families: Families) -> bool:
         return False
     stem = text.partition(":")[0] if "=" in text else text
     return os.path.exists(text) or any(mark in stem for mark in "./\\")
+
+
+def _own_family(text: str) -> list[Spec] | None:
+    """The members that ``file.py:function:key=value`` names, or a spec of an installed package's family."""
+    if family_name(text) in FAMILIES or os.path.exists(text):
+        return None
+    if reference := plugins.split_reference(text):
+        code, arguments = plugins.from_file(*reference[:2]), reference[2]
+    elif installed := plugins.from_entry_point("families", family_name(text)):
+        code, arguments = installed, text.partition(":")[2]
+    else:
+        return None
+    if not callable(code.value):
+        raise InputError(f"{text}: {code.name} is not a function.")
+    return expand_spec(f"{code.name}:{arguments}", {family_name(code.name): code.value})
+
+
+def _own_member(spec: Spec, reading: Reading) -> Chain:
+    """Its identity is the hash of its matrix, so a store notices when the function changes."""
+    with plugins.explained(spec.label):
+        built = spec.build()
+    return replace(as_chain(built, reading), name=spec.label, spec=None)
 
 
 def _read(source: Any, reading: Reading) -> Chain:

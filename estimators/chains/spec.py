@@ -1,12 +1,13 @@
 """Specs such as ``cycle:d=8|16``, which name members of a family.
 
-A family is a function whose parameters are annotated ``int``, ``float``, ``str`` or ``tuple[float, ...]``.
-Its signature is the grammar, and the first line of its docstring is its help.
+A family is a function whose parameters are annotated ``int``, ``float``, ``str`` or ``tuple[float, ...]``;
+one without an annotation is a number. Its signature is the grammar, and the first line of its docstring is its help.
 """
 
 import inspect
 import itertools
 import math
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -14,6 +15,8 @@ from typing import Any
 
 from estimators.errors import InputError, unknown_name
 from estimators.numbers import MAX_LIST, parse_real, parse_span, parse_whole
+
+_WHOLE = re.compile(r"\s*-?\d+(\.\.\d+)?\s*")
 
 Families = Mapping[str, Callable[..., Any]]
 
@@ -96,7 +99,7 @@ def _choices(key: str, text: str, parameter: inspect.Parameter) -> list[Any]:
     values: list[Any] = []
     try:
         for item in text.split("|"):
-            if parameter.annotation is int:
+            if parameter.annotation is int or (parameter.annotation is parameter.empty and _WHOLE.fullmatch(item)):
                 values += parse_span(item) or [parse_whole(item)]
             elif parameter.annotation is str:
                 values.append(item.strip())

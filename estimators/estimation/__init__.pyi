@@ -19,6 +19,7 @@ from .gaps import ABSOLUTE_GAP_ESTIMATORS as ABSOLUTE_GAP_ESTIMATORS
 from .gaps import PSEUDO_GAP_ESTIMATORS as PSEUDO_GAP_ESTIMATORS
 from .mixing import MIXING_TIME_ESTIMATORS as MIXING_TIME_ESTIMATORS
 from .mixing import contraction_coefficient as contraction_coefficient
+from .own import apply_own as apply_own
 from .pi_min import PI_MIN_ESTIMATORS as PI_MIN_ESTIMATORS
 from .plug_in import fitted_matrix as fitted_matrix
 from .plug_in import smoothed_matrix as smoothed_matrix
@@ -30,6 +31,7 @@ from .problems import gap_sample_complexity as gap_sample_complexity
 from .problems import pi_min_sample_complexity as pi_min_sample_complexity
 from .row_layout import RowLayout as RowLayout
 from .sample import Sample as Sample
+from .transition_matrix import MATRIX_ESTIMATORS as MATRIX_ESTIMATORS
 from .transition_matrix import empirical_matrix as empirical_matrix
 from .transition_matrix import estimate_matrix as estimate_matrix
 from .transition_matrix import invert_laziness as invert_laziness

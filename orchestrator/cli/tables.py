@@ -26,7 +26,8 @@ def print_variables(results: xr.Dataset, names: Sequence[str], output: Format, *
         records = (
             json.dumps(strict(dict(zip(table.columns, row, strict=True))), ensure_ascii=False) for row in table.rows
         )
-        sys.stdout.writelines(("[" if index == 0 else ",\n ") + record for index, record in enumerate(records))
+        print("[", end="")
+        sys.stdout.writelines(",\n " * (index > 0) + record for index, record in enumerate(records))
         print("]")
     else:
         print("\n\n".join(map(render, readable_tables(results, names, most_rows))), flush=True)
@@ -45,12 +46,9 @@ def readable_tables(results: xr.Dataset, names: Sequence[str], most_rows: int) -
 
 def table_notes(results: xr.Dataset, names: Sequence[str], most_rows: int) -> list[str]:
     """What the tables leave out, and what their verdicts mean."""
-    counts = (row_count(results, group) for group in _groups(results, names))
-    lines = [
-        f"These are the first {most_rows:,} of {count:,} rows. Narrow a query with --where, or use --format csv."
-        for count in counts
-        if count > most_rows
-    ]
+    long = (group for group in _groups(results, names) if row_count(results, group) > most_rows)
+    cut = any(next(itertools.islice(rows(results, group), most_rows, None), None) for group in long)
+    lines = [f"These are the first {most_rows:,} rows. Narrow a query with --where, or use --format csv."] * cut
     verdicts = {verdict for name in names if name.endswith("_verdict") for verdict in results[name].values.ravel()}
     return lines + [f"{key}: {text}" for key, text in VERDICTS.items() if any(key in v for v in verdicts)]
 

@@ -60,6 +60,7 @@ def skeleton(study: Study, tile: Mapping[str, int]) -> Files:
         _add_array(memory, name, axes, attributes, shape=shape, chunks=chunks, dtype=dtype, fill_value=fill)
     files = _as_files(memory)
     attributes = {"lazychain_format": FORMAT, "kind": study.kind.name, "definition": json.dumps(describe(study))}
+    attributes |= {"adaptive_along": study.adaptive.along} if study.adaptive else {}
     files[ROOT] = root_document(attributes, array_documents(files))
     return files | {f"{PRIVATE}/{ROOT}": json.dumps(_GROUP).encode(), INPUTS: pack_inputs(study)}
 

@@ -1,0 +1,94 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+import orchestrator
+from estimators import InputError
+from orchestrator.selection import where
+from studies import define
+
+CHAINS = ["m1", "two-state:p=0.2,q=0.3", "m2 as =SUM(A1)"]
+STUDY = define(
+    "transition-matrix", chain=CHAINS, alpha="0,0.5", epsilon="0.01:0.1:3", length="1e2:1e6:5", replicates=90
+)
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory, client):
+    path = tmp_path_factory.mktemp("store")
+    orchestrator.run(STUDY, path, client)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("conditions", "axis", "kept"),
+    [
+        (["alpha=1/2"], "alpha", [0.5]),
+        (["length=1e3..1e5"], "length", [1e3, 1e4, 1e5]),
+        (["length>1e3", "LENGTH != 1e5"], "length", [1e4, 1e6]),
+        (["length=100,1e5.."], "length", [100, 1e5, 1e6]),
+        (["epsilon=0.0316228"], "epsilon", [0.0316227766016838]),
+        (["chain=two-state:p=0.2,q=0.3"], "chain", CHAINS[1:2]),
+        (["chain=m1,two*"], "chain", CHAINS[:2]),
+        (["replicate<2"], "replicate", [0, 1]),
+    ],
+)
+def test_any_axis_is_filtered_by_value_or_range(store, conditions, axis, kept):
+    assert where(orchestrator.open_results(store), STUDY.kind, conditions)[axis].values.tolist() == kept
+
+
+@pytest.mark.parametrize(
+    ("condition", "cause"),
+    [
+        ("alpha=0.4", "It has 0.0, 0.5"),
+        ("alfa=0", "alpha"),
+        ("chain>1", "names"),
+        ("alpha", "not a condition"),
+        ("length>1e9", "no value"),
+    ],
+)
+def test_a_condition_that_selects_nothing_says_why(store, condition, cause):
+    with pytest.raises(InputError, match=cause):
+        where(orchestrator.open_results(store), STUDY.kind, [condition])
+
+
+def test_json_is_strict_and_has_the_stored_numbers(cli, store):
+    rows = cli.json("query", store, "sample_complexity", "--where", "chain=m1", "--where", "alpha=0")
+    expected = xr.open_zarr(store).sample_complexity.sel(chain="m1", alpha=0).values.ravel()
+    assert [row["sample_complexity"] for row in rows] == expected.tolist()
+    assert {row["sample_complexity_theory"] for row in rows} == {"inf"}
+    censored = cli.json("query", store, "--where", "alpha=0.5", "--where", "epsilon=0.01", "--where", "chain=m1")
+    assert all(
+        (row["sample_complexity"] is None) == (row["sample_complexity_verdict"] != "bracketed") for row in censored
+    )
+
+
+def test_csv_keeps_a_label_that_looks_like_a_formula_as_text(cli, store):
+    table = pd.read_csv(io.StringIO(cli("query", store, "pi_min", "--format", "csv").stdout))
+    assert table.chain.tolist() == [*CHAINS[:2], "'=SUM(A1)"]
+    np.testing.assert_allclose(table.pi_min, [0.25, 0.4, 0.2])
+
+
+def test_exports_hold_every_cell_and_replace_no_file_unasked(cli, store):
+    plain = xr.open_zarr(store).load()
+    for name in ("a.csv", "a.parquet", "a.nc"):
+        cli("export", store, "--output", name)
+    for table in (
+        pd.read_csv(cli.folder / "a.csv", float_precision="round_trip"),
+        pd.read_parquet(cli.folder / "a.parquet"),
+    ):
+        assert (table.loss == plain.loss.values.ravel()).all()
+        assert list(table)[:5] == list(plain.loss.dims)
+    xr.testing.assert_equal(xr.load_dataset(cli.folder / "a.nc"), plain)
+    assert "--force" in cli("export", store, "risk", "--output", "a.csv", status=2).stderr
+    assert sorted(file.name for file in cli.folder.iterdir()) == ["a.csv", "a.nc", "a.parquet"]
+
+
+def test_list_names_kinds_families_and_examples(cli):
+    listed = {key: [item["name"] for item in items] for key, items in cli.json("list").items()}
+    assert "transition-matrix" in listed["kinds"]
+    assert "cycle:d=D" in listed["families"]
+    assert "quickstart" in listed["examples"]
