@@ -8,8 +8,10 @@ import typer
 from estimators import chains, exact
 from estimators.chains.reading import Reading
 from estimators.numbers import check_alpha, parse_list
+from orchestrator import plotting
 from orchestrator.cli.options import option_group
 from orchestrator.cli.output import FormatOption, Table, emit, note
+from orchestrator.cli.pictures import PlotOption, save_picture
 
 _SHOWN_STATES = 40
 _SHOWN_MODES = 8
@@ -35,6 +37,7 @@ def command(
     matrices: Annotated[
         bool, typer.Option("--matrices", help="Add reversals, all hitting times and the spectral decomposition.")
     ] = False,
+    plot: PlotOption = None,
     output: FormatOption = "table",
     reading: Reading,
 ) -> None:
@@ -51,6 +54,8 @@ def command(
         tables=tables,
         tidy=Table(("quantity", "of", "value"), _tidy(report)),
     )
+    if plot is not None:
+        save_picture(plotting.draw_analysis(report), plot)
 
 
 def _tables(report: dict[str, Any]) -> Iterator[Table]:

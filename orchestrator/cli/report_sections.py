@@ -69,6 +69,8 @@ def _answer(kind: Kind, results: xr.Dataset) -> Section:
 def _pictures(subject: plotting.Subject, store: str, conditions: Sequence[str]) -> Iterator[Picture]:
     narrowing = [word for text in conditions for word in ("--where", text)]
     for name, figure in subject.figures.items():
+        if figure.heat and subject.results[figure.variable].squeeze().ndim < 2:
+            continue
         picture = plotting.draw_study(subject, name).picture
         command = shlex.join(["lazychain", "plot", store, "--figure", name, *narrowing])
         yield Picture(plotting.render(picture, "svg"), figure.caption or name, command)

@@ -11,7 +11,7 @@ from matplotlib.patches import Circle
 
 from orchestrator.plotting import style
 
-_LEAST_DISTANCE = 1e-6
+_LEAST_DISTANCE, _MOST_DISTANCE = 1e-6, 10
 
 
 @style.styled
@@ -68,6 +68,7 @@ def _convergence(panel: Axes, curves: Mapping[str, Any], threshold: float) -> di
 
     def line(label: str, values: np.ndarray, **look: Any) -> None:
         if np.isfinite(values).any():
+            label += ": 0" if not values.any() else ", off the scale" * bool(np.nanmin(values) > _MOST_DISTANCE)
             (entries[label],) = panel.plot(times, np.maximum(values[order], _LEAST_DISTANCE / 1e3), **look)
 
     line("Worst start", curves["worst"], color=style.INK, marker="o", zorder=3)
@@ -76,8 +77,8 @@ def _convergence(panel: Axes, curves: Mapping[str, Any], threshold: float) -> di
         look = {"color": style.PALETTE[index], "linestyle": style.DASHES[index % len(style.DASHES)]}
         line(f"{name} ({'lower' if name == 'eigenvalue' else 'upper'} bound)", values, **look)
     entries[f"Mixed: {style.number(threshold)}"] = panel.axhline(threshold, color="#999999", linewidth=0.8)
-    least = np.fmin.reduce([*curves["worst"], *curves["average"], threshold])
-    panel.set(yscale="log", ylim=(max(least, min(_LEAST_DISTANCE, threshold)) / 2, 10))
+    least = min(value for value in (*curves["worst"], *curves["average"], threshold) if value > 0)
+    panel.set(yscale="log", ylim=(max(least, min(_LEAST_DISTANCE, threshold)) / 2, _MOST_DISTANCE))
     panel.set(title="Distance to stationarity", xlabel="Time t", ylabel="Total variation distance")
     style.log_ticks(panel.yaxis)
     if times[0] > 0 and times[-1] > 10 * times[0]:

@@ -46,7 +46,7 @@ def draw_clusters(found: Communities) -> Figure:
     for index, (title, partition) in enumerate(stages, 1):
         panel, count = picture.add_subplot(rows, columns, index), int(partition.max()) + 1
         panel.set_title(f"{title}\n{count:,} cluster{'s' * (count > 1)}")
-        _stage(panel, places, partition, nodes, drawn)
+        _stage(panel, places, _matched(partition, found.partition), nodes, drawn)
     parts = [(len(times), len(found.critical_times), "critical times"), (len(nodes), graph.size, "nodes")]
     parts.append((len(drawn), len(edges), "edges"))
     cut = ", ".join(f"{shown:,} of {total:,} {what}" for shown, total, what in parts if shown < total)
@@ -66,6 +66,17 @@ def _shown_times(found: Communities) -> list[int]:
         best = times.index(found.best_time)
         indices[np.abs(indices - best).argmin()] = best
     return [times[index] for index in indices]
+
+
+def _matched(partition: np.ndarray, final: np.ndarray) -> np.ndarray:
+    """The same clusters, numbered so that colours last: the largest in each final community takes its number."""
+    pairs, shared = np.unique(partition * len(final) + final, return_counts=True)
+    clusters, communities = np.divmod(pairs[np.argsort(-shared, kind="stable")], len(final))
+    homes = communities[np.unique(clusters, return_index=True)[1]]
+    numbers = final.max() + 1 + np.arange(len(homes))
+    taken, heirs = np.unique(homes, return_index=True)  # Clusters come largest first.
+    numbers[heirs] = taken
+    return numbers[partition]
 
 
 def _sprung(partition: np.ndarray, edges: np.ndarray) -> np.ndarray:

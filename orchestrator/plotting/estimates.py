@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from estimators.observed import Mixing, Report
 
 _MOST_WRITTEN = 10
-_OPEN = "The interval has no end on this side"
+_OPEN = "The interval reaches 0 or ∞"
 
 
 @style.styled
@@ -66,7 +66,7 @@ def _matrix(
 ) -> dict[str, Artist]:
     largest = np.nanmax(values)
     image = show_matrix(panel, values, Normalize(0, largest))
-    panel.figure.colorbar(image, ax=panel, label="Probability")
+    panel.figure.colorbar(image, ax=panel)
     style.name_ticks(panel.xaxis, columns, inches=2.8)
     style.name_ticks(panel.yaxis, rows, inches=max(2.4, 0.13 * min(len(rows), 64) * (side != "State")))
     panel.set(title="Estimated transition probabilities", xlabel="Next state", ylabel=side)

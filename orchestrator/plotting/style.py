@@ -133,7 +133,7 @@ def name_ticks(axis: Axis, names: Sequence[str], *, inches: float) -> None:
     """Names at 0, 1, 2, ... along a side of this length: slanted where they would touch, and thinned past that."""
     step = math.ceil(len(names) / max(2, inches / 0.13))
     shown = [literal(name, 44, 1) for name in names[::step]]
-    slanted = axis.axis_name == "x" and max(map(len, shown)) * 0.075 * len(shown) > inches  # type: ignore[attr-defined]
+    slanted = axis.axis_name == "x" and max(map(len, shown)) * 0.09 * len(shown) > inches  # type: ignore[attr-defined]
     steep = inches / len(shown) < 0.25
     slant = {"rotation": 90} if steep else {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
     axis.set_ticks(range(0, len(names), step), shown, **(slant if slanted else {}))

@@ -15,6 +15,7 @@ from estimators.chains.spec import expand_spec, family_name
 from estimators.errors import InputError
 from studies import inference
 from studies.axes import CHAIN, CHAINS, SAMPLER, START
+from studies.figures import INTERVAL_FIGURES
 from studies.protocol import Input, InputType, Kind, Risk, Variable
 from studies.simulation import check_chains, lazy_chain
 
@@ -174,5 +175,6 @@ KIND = Kind(
     risk=Risk(),
     conclude=conclude,
     answer=("sample_complexity",),
+    figures=INTERVAL_FIGURES,
     grain=16,
 )

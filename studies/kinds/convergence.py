@@ -10,6 +10,7 @@ import numpy as np
 from estimators import exact
 from estimators.errors import InputError
 from studies.axes import ALPHA, CHAIN, EPSILON
+from studies.figures import Figure
 from studies.protocol import Axis, Kind, Variable
 from studies.simulation import lazy_chain
 
@@ -91,4 +92,50 @@ KIND = Kind(
     compute=compute,
     check=check,
     answer=("mixing_time", "average_mixing_time", *_SANDWICHES),
+    figures=(
+        Figure(
+            "convergence",
+            "The exact distance from the worst start, and the bounds on it. Only eigenvalue is a lower bound.",
+            "distance",
+            "Total variation distance",
+            ("time",),
+            ("bound",),
+            {"distance_bound": "Bounds"},
+            "Exact",
+            log=True,
+            limits=(1e-6, 10),
+        ),
+        Figure(
+            "average",
+            "The distance from the worst start, and from a start drawn from π.",
+            "distance",
+            "Total variation distance",
+            ("time",),
+            beside={"average_distance": "Start drawn from π"},
+            legend="Worst start",
+            log=True,
+            limits=(1e-6, 1),
+        ),
+        Figure(
+            "chi-square",
+            "The χ² divergence from the worst start, and its bound.",
+            "chi_square",
+            "χ² divergence",
+            ("time",),
+            beside={"chi_square_bound": "Upper bound"},
+            legend="Exact",
+            log=True,
+            limits=(1e-8, 1e12),
+        ),
+        Figure(
+            "mixing",
+            "The mixing time, between the bounds that the absolute gap gives.",
+            "mixing_time",
+            "Mixing time",
+            ("chain",),
+            beside={"relaxation_upper": "Upper bound", "relaxation_lower": "Lower bound"},
+            legend="Exact",
+            log=True,
+        ),
+    ),
 )

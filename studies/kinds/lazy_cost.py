@@ -9,6 +9,7 @@ import numpy as np
 
 from estimators import exact
 from studies.axes import ALPHA, CHAIN, EPSILON
+from studies.figures import Figure
 from studies.protocol import Axis, Kind, Variable
 
 if TYPE_CHECKING:
@@ -85,4 +86,30 @@ KIND = Kind(
     check=check,
     conclude=conclude,
     answer=("worst_ratio", "worst_chain", "violations", "chains_tested"),
+    figures=(
+        Figure(
+            "claims",
+            "The worst ratio of each claim over the chains. Above 1, the claim fails.",
+            "worst_ratio",
+            "Worst ratio (a claim fails above 1)",
+            ("claim",),
+            level=1,
+        ),
+        Figure(
+            "ratios",
+            "The ratio of each claim on each chain. Above 1, the claim fails.",
+            "ratio",
+            "Ratio (a claim fails above 1)",
+            ("pseudo_gap", "chain"),
+            ("alpha",),
+            level=1,
+        ),
+        Figure(
+            "gap",
+            "The pseudo-spectral gap of the lazy chain.",
+            "lazy_pseudo_gap",
+            "Pseudo-spectral gap of the lazy chain",
+            ("pseudo_gap", "alpha"),
+        ),
+    ),
 )
