@@ -128,7 +128,13 @@ class Curves:
         look = self._look(layer, hue)
         crowded = len(x) > _MOST_MARKERS
         thinned: dict[str, Any] = (
-            ({"markevery": len(x) // 15} if self.joined else {"markersize": 2, "alpha": 0.6}) if crowded else {}
+            (
+                {"markevery": len(x) // 15}
+                if self.joined
+                else {"markersize": 2, "alpha": 0.6, "rasterized": len(x) > 500}
+            )
+            if crowded
+            else {}
         )
         lone: dict[str, Any] = {"marker": "_", "markersize": 9} if layer and len(x) == 1 and self.joined else {}
         panel.plot(x, self._placed(y, np.nan), **look | thinned | lone, zorder=2 if layer else 3)
@@ -141,7 +147,7 @@ class Curves:
                 label += " (where finite)"
             self.marks.setdefault(label or self.figure.legend, Line2D([], [], **self._look(layer, None)))
         if bounded or np.isfinite(error).any():
-            self._interval(panel, x, y, low, high, look["color"], "95% interval" if bounded else "±2 standard errors")
+            self._interval(panel, x, y, low, high, look, "95% interval" if bounded else "±2 standard errors")
         if not layer:
             self._censored(panel, x, y, low, high, look["color"])
 
@@ -151,10 +157,17 @@ class Curves:
         return np.maximum(values, self.range[0] / _FAR) if self.figure.log else values
 
     def _interval(
-        self, panel: Axes, x: np.ndarray, y: np.ndarray, low: np.ndarray, high: np.ndarray, colour: Any, label: str
+        self,
+        panel: Axes,
+        x: np.ndarray,
+        y: np.ndarray,
+        low: np.ndarray,
+        high: np.ndarray,
+        look: Mapping[str, Any],
+        label: str,
     ) -> None:
         bottom, top = self.range
-        measured = np.isfinite(y)
+        measured, colour = np.isfinite(y), look["color"]
         if not measured.any():
             return
         low = self._placed(low, bottom if self.figure.log else 2 * bottom - top)
@@ -164,7 +177,7 @@ class Curves:
             panel.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0)
             self.marks[label] = Patch(color=style.INK, alpha=0.18, linewidth=0)
         else:
-            panel.vlines(x[measured], low[measured], high[measured], color=colour, linewidth=1)
+            panel.vlines(x[measured], low[measured], high[measured], color=colour, linewidth=look.get("linewidth", 1))
             self.marks.setdefault(label, Line2D([], [], color=style.INK, marker="|", markersize=9, linestyle="none"))
 
     def _censored(

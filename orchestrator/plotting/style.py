@@ -119,7 +119,7 @@ def log_ticks(axis: Axis, *, most: int = 7) -> None:
     low, high = sorted(axis.get_view_interval())
     decades = math.log10(high) - math.log10(low)
     if decades < 0.7:
-        axis.set_major_locator(ticker.MaxNLocator(3))
+        axis.set_major_locator(ticker.MaxNLocator(min(most, 6), steps=[1, 2, 5, 10], min_n_ticks=3))
     else:
         axis.set_major_locator(
             ticker.LogLocator(subs=(1, 2, 5) if decades < 1.3 else (1, 3) if decades < 1.9 else (1,), numticks=most)

@@ -100,7 +100,7 @@ KIND = Kind(
             "Total variation distance",
             ("time",),
             ("bound",),
-            {"distance_bound": "Bounds"},
+            {"distance_bound": "Upper bounds, but eigenvalue: lower"},
             "Exact",
             log=True,
             limits=(1e-6, 10),
