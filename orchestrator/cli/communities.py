@@ -9,8 +9,10 @@ import typer
 from estimators import communities, graphs
 from estimators.communities.names import COST_HELP, METHOD_HELP, CostName, Method
 from estimators.graphs.reading import GraphReading
+from orchestrator import plotting
 from orchestrator.cli.options import option_group
 from orchestrator.cli.output import FormatOption, Table, emit, note
+from orchestrator.cli.pictures import PlotOption, save_picture
 
 if TYPE_CHECKING:
     from estimators.communities import Communities
@@ -29,6 +31,7 @@ def command(
         str | None, typer.Option(help="Known communities: an attribute of the nodes, or a file of nodes and groups.")
     ] = None,
     seed: Annotated[int, typer.Option(help="Keys the random numbers.")] = 0,
+    plot: PlotOption = None,
     output: FormatOption = "table",
 ) -> None:
     """Find the communities of a graph, by random walks that coalesce."""
@@ -63,6 +66,8 @@ def command(
         tables=_tables(found, summary, history) if output == "table" else [],
         tidy=Table(("node", "community"), membership.items()),
     )
+    if plot is not None:
+        save_picture(plotting.draw_clusters(found), plot)
 
 
 def _tables(found: Communities, summary: dict[str, Any], history: list[dict[str, Any]]) -> list[Table]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, get_args
 from estimators import exact, perfect
 from estimators.perfect.names import Coupling, check_cap
 from studies.axes import ALPHA, CHAIN, REPLICATE
+from studies.figures import Figure
 from studies.protocol import Axis, Kind, Option, Variable
 from studies.simulation import check_chains, lazy_chain
 
@@ -79,4 +80,24 @@ KIND = Kind(
     check=check_chains,
     conclude=conclude,
     answer=("coalescence_time_mean", "mixing_time", "ratio", "coalesced_rate"),
+    figures=(
+        Figure(
+            "coalescence",
+            "How far back coupling from the past looks, beside the mixing time.",
+            "coalescence_time_mean",
+            "Steps",
+            ("chain",),
+            beside={"mixing_time": "Mixing time"},
+            legend="Mean coalescence time",
+            log=True,
+        ),
+        Figure(
+            "ratio",
+            "The mean coalescence time over the mixing time.",
+            "ratio",
+            "Coalescence time / mixing time",
+            ("states",),
+            log=True,
+        ),
+    ),
 )

@@ -11,6 +11,7 @@ from estimators import communities, graphs
 from estimators.communities.names import COST_HELP, METHOD_HELP, CostName, Method, check_method
 from estimators.errors import unknown_name
 from studies.axes import REPLICATE
+from studies.figures import Figure
 from studies.graph_axis import GRAPH
 from studies.protocol import Axis, Kind, Option, Variable
 
@@ -72,4 +73,32 @@ KIND = Kind(
     compute=compute,
     check=check,
     answer=("nmi_mean", "adjusted_rand_mean", "modularity_mean", "communities_mean"),
+    figures=(
+        Figure(
+            "recovery",
+            "Agreement with the known communities.",
+            "nmi_mean",
+            "Normalised mutual information",
+            ("graph",),
+            ("method",),
+            limits=(0, 1),
+        ),
+        Figure(
+            "mixing",
+            "Agreement with the known communities, as more weight lies between them.",
+            "nmi_mean",
+            "Normalised mutual information",
+            ("mixing_mean",),
+            ("method",),
+            limits=(0, 1),
+        ),
+        Figure(
+            "modularity",
+            "The modularity of the partition found.",
+            "modularity_mean",
+            "Modularity",
+            ("graph",),
+            ("method",),
+        ),
+    ),
 )

@@ -143,6 +143,8 @@ def test_commands_for_ones_own_data_take_plot(cli, tmp_path):
     (tmp_path / "run.txt").write_text("a b b a a a b a b b " * 20)
     assert cli.json("analyze", "m2", "--plot", "a.svg")["irreducible"]
     cli("estimate", "run.txt", "--order", 2, "--plot", "b.svg")
+    cli("communities", "sbm", "--plot", "d.svg")
+    assert "least cost" in (tmp_path / "d.svg").read_text()
     assert "Eigenvalues" in (tmp_path / "a.svg").read_text()
     assert "Order 2" in (tmp_path / "b.svg").read_text()
     refused = cli("estimate", "run.txt", "--plot", "c.jpg", status=2)
