@@ -24,8 +24,8 @@ _READ_OTHERWISE = (".npz", ".json", ".xlsx", ".xls", ".parquet", ".gz", ".zip", 
 @option_group("reading", Reading, "Reading the chain")
 def command(
     source: Annotated[str, typer.Argument(metavar="CHAIN", help="A file, or a spec such as cycle:d=8.")],
-    length: Annotated[str, typer.Option(metavar="M", help="The number of states in a run, such as 1e6.")],
     reading: Reading,
+    length: Annotated[str | None, typer.Option(metavar="M", help="The number of states in a run, such as 1e6.")] = None,
     output: Annotated[
         Path | None, typer.Option(help="A .npy, .csv or .tsv file, or else text. By default, standard output.")
     ] = None,
@@ -34,15 +34,18 @@ def command(
     start: Annotated[str | None, typer.Option(help="A state, or `stationary`. By default, the first state.")] = None,
     runs: Annotated[str, typer.Option(metavar="R", help="The number of independent runs.")] = "1",
     exact_samples: Annotated[
-        bool, typer.Option("--perfect", help="Write M independent, exact stationary samples, not a trajectory.")
-    ] = False,
+        str | None,
+        typer.Option("--perfect", metavar="N", help="Write N independent, exact stationary samples, not a trajectory."),
+    ] = None,
     max_look_back: Annotated[
         str, typer.Option(metavar="T", help="With --perfect: give up if a sample needs more steps into the past.")
     ] = str(2**30),
     force: ForceOption = False,
 ) -> None:
     """Write trajectories of a chain, or exact samples of its stationary law."""
-    size, count = check_length(length), parse_whole(runs)
+    if (length is None) == (exact_samples is None):
+        raise InputError("give --length M for a trajectory, or --perfect N for exact stationary samples.")
+    size, count = check_length(length or exact_samples), parse_whole(runs)
     if count < 1:
         raise InputError(f"runs must be at least 1, not {count}.")
     if exact_samples and (start is not None or count > 1):

@@ -40,7 +40,7 @@ def test_the_order_of_a_source_is_found(cli, tmp_path):
 
 
 def test_perfect_samples_follow_the_stationary_law(cli):
-    samples = cli("simulate", "m1", "--length", 4000, "--perfect").stdout.split()
+    samples = cli("simulate", "m1", "--perfect", 4000).stdout.split()
     np.testing.assert_allclose(np.bincount(np.array(samples, int)) / 4000, [0.25, 0.5, 0.25], atol=0.03)
 
 
