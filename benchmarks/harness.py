@@ -84,6 +84,16 @@ def sweep(*arguments: object, folder: Path) -> Path:
     return store
 
 
+def peak_megabytes(*arguments: object, folder: Path, status: int = 0) -> float:
+    """The peak memory of ``lazychain``. A small launcher runs it, since a child's peak starts from its parent's."""
+    launcher = (
+        "import resource, subprocess, sys; status = subprocess.call(sys.argv[2:], stdout=sys.stderr); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); sys.exit(status != int(sys.argv[1]))"
+    )
+    peak = _output([sys.executable, "-c", launcher, str(status), LAZYCHAIN, *map(str, arguments)], folder)
+    return int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
+
+
 def peer_script(name: str, *arguments: object, folder: Path) -> str:
     """Run ``benchmarks/peers/NAME.py`` as a user would, start-up included."""
     script = Path(__file__).parent / "peers" / f"{name}.py"

@@ -2,3 +2,4 @@ from .errors import UnfinishedError as UnfinishedError
 from .results import open_results as open_results
 from .runs import resume as resume
 from .runs import run as run
+from .plotting.drawing import plot as plot

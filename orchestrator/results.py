@@ -80,6 +80,8 @@ class _Stored(BackendArray):
         return indexing.explicit_indexing_adapter(key, self.shape, indexing.IndexingSupport.OUTER, self._read)
 
     def _read(self, key: tuple) -> np.ndarray:
-        values = self._store.read(self._name, dict(zip(self._store.axes(self._name), key, strict=True)))
-        self._store.check_unchanged()
+        try:
+            values = self._store.read(self._name, dict(zip(self._store.axes(self._name), key, strict=True)))
+        finally:
+            self._store.check_unchanged()
         return values.astype(self.dtype, copy=False)

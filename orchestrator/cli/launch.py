@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from estimators.errors import InputError
-from orchestrator.cli.output import Format, Table, duration, emit, note, show
+from orchestrator.cli.output import Format, Table, duration, emit, note, show, silence_dask
 from orchestrator.cli.run_options import Running
 from orchestrator.errors import UnfinishedError
 from orchestrator.execution.stop import Stop
@@ -35,6 +35,7 @@ def launch(study: Study | None, store: str, running: Running) -> None:
     from orchestrator.store.location import locate
     from orchestrator.store.store import Store
 
+    silence_dask()
     location = locate(store)
     where = Where(None, running.workers, running.scheduler, running.cluster, running.dashboard)
     if study is not None:

@@ -16,6 +16,6 @@ def open_selection(store: str, conditions: list[str] | None) -> tuple[Kind, xr.D
     cells = Census.of(opened)
     if not cells.complete:
         note(
-            f"Unfinished: this rests on {cells.done:,} cells; {cells.failed:,} failed and {cells.pending:,} are pending."
+            f"Unfinished: {cells.done:,} cells are done, {cells.failed:,} failed and {cells.pending:,} pending."
         )
     return opened.study.kind, selection.where(results, opened.study.kind, conditions or [])

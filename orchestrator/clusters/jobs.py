@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 import dask.config
-from distributed import Client
+from distributed import Client, Status
 
 from estimators.errors import InputError
 from orchestrator.clusters.file import ClusterFile
@@ -78,6 +78,8 @@ class JobPool(Pool):
             cluster.sync(self._keep, min(most, max(least, jobs_worth, 1)))
         except (OSError, RuntimeError, ValueError) as error:
             cluster.worker_spec.clear()
+            for job in cluster._created:  # Dask refuses to close a cluster with a job that never started.
+                job.status = job.status if job.job_id else Status.failed
             raise UnfinishedError(f"a job could not be submitted to {self.description}: {error}") from None
         finally:
             self._on_death([[*shlex.split(job.cancel_command), job.job_id] for job in self._jobs()])

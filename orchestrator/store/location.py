@@ -193,8 +193,13 @@ class Remote(Location):
             self._system.pipe_file(f"{self._path}/{key}", content)
 
     def create(self, key: str, content: bytes) -> None:
-        with self._explained():
-            self._system.pipe_file(f"{self._path}/{key}", content, mode="create")
+        try:
+            with self._explained():
+                self._system.pipe_file(f"{self._path}/{key}", content, mode="create")
+        except OSError as error:  # Servers word a failed precondition in their own ways.
+            if self.read(key) is not None:
+                raise FileExistsError(f"{self.url}/{key}") from error
+            raise
 
     def remove(self, key: str) -> None:
         with self._explained(), contextlib.suppress(FileNotFoundError):
@@ -217,7 +222,5 @@ class Remote(Location):
         """File systems raise their own libraries' errors; callers know ``OSError``."""
         try:
             yield
-        except FileExistsError:
-            raise
         except Exception as error:
             raise OSError(f"{self.url}: {error}") from error

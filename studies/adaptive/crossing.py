@@ -29,10 +29,11 @@ from studies.summaries.replicates import TAIL
 
 _BRACKET_STEPS_A_ROUND = 3
 _FIRST_SHARE = 0.35
-_WIDTH_IN_ERRORS = 2.6
-_SLOPES = 2.0 ** np.arange(-2.5, 6.1, 0.5)
-_SLOPE_PRIOR = -0.5 * (np.log(_SLOPES / 1.5) / 1.2) ** 2
-_MEMORY = 0.6
+_WIDTH_IN_ERRORS = 2.2
+_SLOPES = 2.0 ** np.arange(-3, 7.1, 0.5)
+_SLOPE_PRIOR = (-0.5 * (np.log(_SLOPES / 1.5) / 1.2) ** 2).astype(np.float32)
+_FLOORS = np.array([0.02, 0.55], np.float32)
+_MEMORY = 0.75
 
 
 class Trial(NamedTuple):
@@ -119,30 +120,32 @@ def _bracket(logs: FloatArray, delta: float, model: "_Model") -> Generator[list[
 
 
 class _Model:
-    """The likelihood of ``risk(m) = δ^((m/c)^k)`` over crossings c and slopes k, with old stages fading."""
+    """The likelihood of ``risk(m) = max(f, δ^((m/c)^k))`` over floors f, slopes k and crossings c.
+
+    Old stages fade, since they lie further from the crossing, where the model fits worse.
+    """
 
     def __init__(self, logs: FloatArray, delta: float) -> None:
         beyond = np.log(2) * np.arange(1, 9) / 2
         self._logs, self._delta = logs, delta
         self._crossings = np.concatenate([logs[0] - beyond[::-1], (logs[1:] + logs[:-1]) / 2, logs[-1] + beyond])
-        self._scores = np.zeros((len(_SLOPES), len(self._crossings)))
+        self._scores = np.zeros((len(_FLOORS), len(_SLOPES), len(self._crossings)), np.float32)
 
     def observe(self, index: int, misses: int, count: int) -> None:
-        ratios = np.exp(np.clip(_SLOPES[:, None] * (self._logs[index] - self._crossings), -8, 2))
-        risks = np.clip(self._delta**ratios, self._delta / 50, 1 - (1 - self._delta) / 50)
+        exponents = np.clip(_SLOPES[:, None] * (self._logs[index] - self._crossings), -8, 2).astype(np.float32)
+        risks = np.exp(math.log(self._delta) * np.exp(exponents))
+        risks = np.clip(risks, self._delta * _FLOORS[:, None, None], 1 - (1 - self._delta) / 50)
         self._scores += misses * np.log(risks) + (count - misses) * np.log1p(-risks)
 
     def fade(self) -> None:
-        self._scores *= _MEMORY
+        self._scores = _MEMORY * (self._scores - self._scores.max())
 
     def likeliest(self) -> tuple[float, float]:
         """The posterior medians of the crossing's logarithm and of the slope."""
         scores = self._scores + _SLOPE_PRIOR[:, None]
-        weights = np.exp(scores - scores.max())
+        weights = np.exp(scores - scores.max()).sum(axis=0)
         crossing, slope = (np.cumsum(weights.sum(axis=axis)) for axis in (0, 1))
-        return self._crossings[np.searchsorted(crossing, crossing[-1] / 2)], _SLOPES[
-            np.searchsorted(slope, slope[-1] / 2)
-        ]
+        return self._crossings[np.argmax(crossing >= crossing[-1] / 2)], _SLOPES[np.argmax(slope >= slope[-1] / 2)]
 
 
 def _pair(logs: FloatArray, centre: float, width: float) -> tuple[int, int]:

@@ -89,8 +89,8 @@ def _whole_lattice() -> list[int]:
 
 
 def search_replicates(delta: float, precision: float) -> int:
-    """Enough for a risk that falls several times more slowly than is usual. Few searches use them all."""
-    return _power_of_two(max(1024, 64 / delta, 100 / (delta * (precision * math.log(min(delta, 0.5))) ** 2)))
+    """Enough for a risk that falls only as a power of the length. Few searches use them all."""
+    return _power_of_two(max(1024, 64 / delta, max(40, 250 / math.log(min(delta, 0.5)) ** 2) / (delta * precision**2)))
 
 
 def first_look(delta: float) -> int:

@@ -93,7 +93,7 @@ def test_a_worker_with_other_code_is_refused_by_name(tmp_path, cluster, coin, ca
     (stale / "errors.py").write_text((stale / "errors.py").read_text() + "# Another version.\n")
     cluster.add_worker("stale", environment={"PYTHONPATH": str(stale.parent)})
     with Client(cluster.address) as client:
-        with pytest.raises(orchestrator.UnfinishedError, match="worker stale at .* has lazychain source"):
+        with pytest.raises(orchestrator.UnfinishedError, match=r"worker stale at .* has lazychain source"):
             orchestrator.run(coin(), tmp_path / "s", client)
         assert not orchestrator.open_results(tmp_path / "s").status.any()
         cluster.add_worker("current")

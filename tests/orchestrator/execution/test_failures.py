@@ -40,7 +40,7 @@ def test_a_cell_that_raises_fails_alone_is_counted_and_can_be_retried(tmp_path, 
 
 
 def test_a_study_whose_first_tasks_all_fail_stops_early(tmp_path, coin, client):
-    with pytest.raises(orchestrator.UnfinishedError, match="all failed.*broken"):
+    with pytest.raises(orchestrator.UnfinishedError, match=r"all failed.*broken"):
         orchestrator.run(coin(trouble="always", replicates=1e6), tmp_path, client)
     facts = condition(locate(tmp_path), verify=False)
     assert 0 < facts["cells_failed"] < facts["cells_pending"]

@@ -1,0 +1,67 @@
+"""The adaptive search, against the cheapest uniform grid that is as precise over the same range."""
+
+import time
+from functools import cache, partial
+
+import numpy as np
+from scipy import stats
+
+import orchestrator
+from benchmarks.harness import Figure, sweep
+from orchestrator.store.journal import Journal
+from orchestrator.store.location import locate
+from studies.summaries.replicates import rate_with_interval
+
+STUDY = ["transition-matrix", "--chain", "dirichlet:d=10", "--alpha", "0,0.25,0.5,0.9", "--epsilon", "0.1,0.01,0.001"]
+SHORTEST, LONGEST, DELTA, PRECISION = 1e3, 1e11, 0.05, 0.05
+
+
+def cpu_seconds(store):
+    return Journal.read(locate(store)).runs[-1]["cpu_seconds"]
+
+
+@cache
+def searched(folder):
+    started = time.perf_counter()
+    store = sweep(*STUDY, "--length", f"auto:{SHORTEST:g}:{LONGEST:g}", folder=folder)
+    return store, time.perf_counter() - started
+
+
+def cheapest_grid(slope):
+    """Lengths and replicates with which a grid's interval is within the precision just half the time.
+
+    The risk is taken to fall as the search measured it. The search itself reaches the precision every time.
+    """
+    generator, width, choices = np.random.default_rng(0), 2 * np.log1p(PRECISION), []
+    for steps in range(1, 7):
+        spacing = width / steps
+        offsets = spacing * (np.arange(-3 * steps, 3 * steps + 1) + generator.random((400, 1)))
+        for replicates in (2 ** np.arange(8, 18, 0.25)).astype(int):
+            misses = generator.binomial(replicates, np.minimum(1, DELTA * np.exp(slope * offsets)))
+            _, low, high = rate_with_interval(misses, replicates)
+            short, enough = (np.cumprod(side, axis=1).sum(axis=1) for side in (low >= DELTA, high[:, ::-1] < DELTA))
+            if np.mean(offsets.shape[1] - short - enough < steps) >= 0.5:
+                lengths = int(np.log(LONGEST / SHORTEST) / spacing) + 1
+                choices.append((lengths * replicates, lengths, replicates))
+                break
+    return min(choices)[1:]
+
+
+def share_of_grid(folder):
+    store, _ = searched(folder)
+    results = orchestrator.open_results(store)
+    near = results.risk.where((results.replicates_done >= 1000) & (results.risk > 0))
+    distances = np.log(results.length / results.sample_complexity.squeeze("delta")).broadcast_like(near)
+    x, y = distances.values.ravel(), np.log(near.transpose(*distances.dims).values.ravel())
+    usable = np.isfinite(y) & (abs(x) < 0.2)
+    lengths, replicates = cheapest_grid(stats.linregress(x[usable], y[usable]).slope)
+    part = sweep(*STUDY, "--length", f"{SHORTEST}:{LONGEST}:{lengths}", "--replicates", 256, folder=folder)
+    ours, grid = cpu_seconds(store), cpu_seconds(part) * replicates / 256
+    shape = f"{lengths} lengths and {replicates:,} replicates, timed on 256"
+    return ours / grid, f"{ours:.0f} s of CPU against {grid:.0f} s ({shape})"
+
+
+def benchmarks(folder):
+    wall = "d = 10, 4 α, 3 ε, δ = 0.05, precision 5%"
+    yield Figure("search: seconds", lambda: (searched(folder)[1], wall), 180, at_most=True)
+    yield Figure("search: CPU time over the best grid's", partial(share_of_grid, folder), 0.2, at_most=True)
