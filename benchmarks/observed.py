@@ -1,14 +1,12 @@
 """Counting observations, and the commands for the user's own data."""
 
-import subprocess
-import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import LAZYCHAIN, Figure, Race, command, peer_script
+from benchmarks.harness import Figure, Race, command, peak_megabytes, peer_script
 from estimators import as_chain
 from estimators.observed import read_observations
 
@@ -71,15 +69,5 @@ def _count_by_deeptime(path: Path) -> np.ndarray:
 
 
 def _growth(folder: Path) -> tuple[float, str]:
-    short, long = (_peak_megabytes(folder / name) for name in ("1e7.npy", "1e8.npy"))
+    short, long = (peak_megabytes("estimate", name, folder=folder) for name in ("1e7.npy", "1e8.npy"))
     return long / short, f"{long:.0f} MB against {short:.0f} MB"
-
-
-def _peak_megabytes(path: Path) -> float:
-    """Through a small launcher, since a child's recorded peak starts from its parent's size."""
-    launcher = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True); "
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    peak = subprocess.check_output([sys.executable, "-c", launcher, LAZYCHAIN, "estimate", path])
-    return int(peak) / (2**20 if sys.platform == "darwin" else 2**10)

@@ -60,7 +60,13 @@ def against_imports(work):
 
 
 def benchmarks(folder):
-    main = {"chain": FOUR_CHAINS, "alpha": "0,0.5,0.9", "epsilon": "0.1,0.01", "length": "1e3:1e7:9", "replicates": 1000}
+    main = {
+        "chain": FOUR_CHAINS,
+        "alpha": "0,0.5,0.9",
+        "epsilon": "0.1,0.01",
+        "length": "1e3:1e7:9",
+        "replicates": 1000,
+    }
     short = {"chain": "dirichlet:d=10", "length": 100, "replicates": 10**6}
     many = {"chain": "dirichlet:d=6,seed=1..3000", "alpha": "0,0.5", "length": "1e2:1e5:4", "replicates": 20}
     races = {

@@ -40,7 +40,9 @@ def losses(job):
     chain = quantecon.MarkovChain(alpha * np.eye(size) + (1 - alpha) * matrix)
     found, batch = [], max(1, PIECE // lengths[-1])
     for first in range(0, replicates, batch):
-        counts = counts_at(chain, lengths, min(batch, replicates - first), generator).reshape(len(lengths), -1, size, size)
+        counts = counts_at(chain, lengths, min(batch, replicates - first), generator).reshape(
+            len(lengths), -1, size, size
+        )
         totals = counts.sum(axis=-1, keepdims=True)
         rows = np.where(totals > 0, counts / np.maximum(totals, 1), 1 / size)
         if alpha:
@@ -55,7 +57,9 @@ if __name__ == "__main__":
     alphas, epsilons, lengths = ([float(item) for item in text.split(",")] for text in sys.argv[2:5])
     lengths, cores = [int(length) for length in lengths], len(os.sched_getaffinity(0))
     shares = [len(part) for part in np.array_split(range(int(sys.argv[5])), cores)]
-    settings = [(matrix, alpha, epsilons, lengths, share) for matrix in matrices for alpha in alphas for share in shares]
+    settings = [
+        (matrix, alpha, epsilons, lengths, share) for matrix in matrices for alpha in alphas for share in shares
+    ]
     losses((matrices[0], 0, epsilons, [2], 1, 0))  # Load the kernel once, before forking.
     with multiprocessing.get_context("fork").Pool(cores) as pool:
         parts = pool.map(losses, [(*job, seed) for seed, job in enumerate(settings)])

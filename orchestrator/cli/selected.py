@@ -15,7 +15,5 @@ def open_selection(store: str, conditions: list[str] | None) -> tuple[Kind, xr.D
     opened, results = fresh_results(locate(store))
     cells = Census.of(opened)
     if not cells.complete:
-        note(
-            f"Unfinished: {cells.done:,} cells are done, {cells.failed:,} failed and {cells.pending:,} pending."
-        )
+        note(f"Unfinished: {cells.done:,} cells are done, {cells.failed:,} failed and {cells.pending:,} pending.")
     return opened.study.kind, selection.where(results, opened.study.kind, conditions or [])

@@ -99,6 +99,8 @@ def compute(block: Block) -> dict[str, Any]:
                 values[name][..., length, rows] = judged
     length_for = partial(estimation.deviation_length, partial(_time, lazy))
     return values | {
+        "states": block["chain"].size if finite else np.inf,
+        "pi_min": exact.stationary_law(block["chain"]).min() if finite else 0.0,
         "lazy_average_mixing_time": truth,
         "lazy_mixing_time": exact.mixing_time(lazy) if finite else np.inf,
         "deviation_length": [[length_for(epsilon=e, delta=d) for d in block["delta"]] for e in block["epsilon"]],
@@ -160,6 +162,8 @@ KIND = Kind(
         Variable("beta_error", "Largest error of β up to max_lag", inference.BY_ESTIMATOR, "float64", "spread", True),
         Variable("censored", "Whether β stayed above the threshold", inference.BY_ESTIMATOR, "bool", "rate"),
         Variable("near_floor", "Whether noise in β is near the threshold", inference.BY_ESTIMATOR, "bool", "rate"),
+        replace(inference.STATES, dtype="float64"),
+        inference.PI_MIN,
         Variable("lazy_average_mixing_time", "Average mixing time of the lazy chain", ("chain", "alpha")),
         replace(inference.LAZY_MIXING_TIME, help="Mixing time of the lazy chain, at 1/4"),
         Variable(

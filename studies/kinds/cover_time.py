@@ -11,7 +11,7 @@ from estimators.errors import InputError
 from estimators.numbers import MAX_LENGTH
 from studies.axes import ALPHA, CHAIN, DELTA, LENGTH, REPLICATE, START
 from studies.figures import Figure
-from studies.inference import LAZY_PSEUDO_GAP, PI_MIN
+from studies.inference import LAZY_PSEUDO_GAP, PI_MIN, STATES
 from studies.protocol import Axis, Kind, Risk, Variable
 from studies.simulation import check_chains, lazy_chain, start_of
 
@@ -32,6 +32,7 @@ def compute(block: Block) -> dict[str, Any]:
     return {
         "cover_time": times,
         "uncovered": times[:, None] > block["length"][:, None],
+        "states": block["chain"].size,
         "pi_min": exact.stationary_law(block["chain"]).min(),
         "lazy_pseudo_gap": exact.pseudo_spectral_gap(lazy).value,
     }
@@ -93,6 +94,7 @@ KIND = Kind(
             ("chain", "alpha", "visits", "length", "replicate"),
             "bool",
         ),
+        STATES,
         PI_MIN,
         LAZY_PSEUDO_GAP,
     ),

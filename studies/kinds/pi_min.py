@@ -11,6 +11,7 @@ from studies.inference import (
     DRAWS,
     LAZY_PSEUDO_GAP,
     PI_MIN,
+    STATES,
     check_inference,
     compare,
     estimate_variables,
@@ -50,6 +51,7 @@ KIND = Kind(
     variables=(
         *estimate_variables("Estimate of the least stationary probability", "Relative error of the estimate"),
         PI_MIN,
+        STATES,
         LAZY_PSEUDO_GAP,
     ),
     compute=compute,
