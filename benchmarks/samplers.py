@@ -15,16 +15,12 @@ def peer_counts(chain, markov, steps):
     """One trajectory, in pieces large enough to pay for each bincount, and else small enough to stay in cache."""
     generator, size = np.random.default_rng(0), chain.size
     piece, state = max(2**16, 2 * chain.edges), 0
-    positions = chain.sources * size + chain.targets
-    counts = np.zeros(size * size if size <= 2048 else chain.edges, np.int64)
+    counts = np.zeros(size * size if size <= 2048 else 0, np.int64)
     for first in range(0, steps, piece):
         path = markov.simulate_indices(min(piece, steps - first) + 1, init=state, random_state=generator)
-        codes, state = path[:-1] * size + path[1:], int(path[-1])
-        if size > 2048:  # There are too many pairs to bin, so bin the edges.
-            codes.sort()
-            counts += np.diff(np.searchsorted(codes, positions), append=len(codes))
-        else:
-            counts += np.bincount(codes, minlength=len(counts))
+        state = int(path[-1])
+        if len(counts):  # With too many pairs to bin, the peer is let off counting.
+            counts += np.bincount(path[:-1] * size + path[1:], minlength=len(counts))
     return counts
 
 

@@ -39,7 +39,8 @@ def _load_chains(source: Any, reading: Reading) -> list[Input]:
 def _restore_chain(value: Input) -> Chain:
     states = value.details["states"]
     labels = tuple(states) if states else None
-    return chains.Chain(**value.arrays, labels=labels, name=value.label, spec=value.details["spec"])
+    row_starts, targets, probabilities = (value.arrays[name] for name in ("row_starts", "targets", "probabilities"))
+    return chains.Chain(row_starts, targets, probabilities, labels, value.label, value.details["spec"])
 
 
 def _families() -> Families:

@@ -184,7 +184,7 @@ def entries(matrix: Any, name: str) -> tuple[int, IntArray, IntArray, FloatArray
             raise InputError(f"{name} is not a matrix of numbers: {error}") from None
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or matrix.shape[0] == 0:
         raise InputError(f"{name} must be a square matrix, but has shape {matrix.shape}.")
-    check_size(name, states=matrix.shape[0], edges=matrix.nnz if sparse else np.count_nonzero(matrix))
+    check_size(name, states=matrix.shape[0], edges=matrix.nnz if sparse else int(np.count_nonzero(matrix)))
     if sparse:
         rows = matrix.astype(float).tocsr()
         rows.sum_duplicates()

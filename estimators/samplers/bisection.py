@@ -16,6 +16,9 @@ from estimators.compiled import kernel
 from estimators.samplers.variates import fill_tails, multinomial
 
 
+_TINY = 1e-150  # Products of smaller entries would be subnormal, and very slow.
+
+
 def bisect(chain: Chain, steps: int, generators: WordArray, states: IntArray) -> IntArray:
     """Counts shaped ``(replicates, edges)``. ``states`` go from the first states to the last, in place."""
     size = chain.size
@@ -26,25 +29,36 @@ def bisect(chain: Chain, steps: int, generators: WordArray, states: IntArray) ->
     return counts
 
 
-def bisection_cost(chain: Chain, steps: int) -> float:
-    """Nominal nanoseconds a replicate, with a share of the set-up."""
-    size, cost = chain.size, 0.0
-    for level in range(1, steps.bit_length()):
-        segments = steps >> level
-        midpoints = min(size, (chain.edges / size) ** min(2 ** (level - 1), 20))
-        pairs = min(segments, size * min(size, midpoints**2))
-        cost += pairs * size * 2 + min(segments * (12 + size / 2), pairs * midpoints * 35) + size**3 / 100
-    return cost
+def bisection_cost(chain: Chain, steps: int, *, to_beat: float) -> float:
+    """Nominal nanoseconds a replicate, with a share of the set-up; ``inf`` if plainly not below ``to_beat``."""
+    size, levels = chain.size, steps.bit_length()
+    fixed = levels * (size**2 + size**3 / 100)
+    if fixed + levels * 60 * min(size, 10) >= to_beat:
+        return np.inf
+    if levels < 2:
+        return fixed
+    # How many states, pairs of ends and triples with a midpoint are expected to occur at each level.
+    powers, segments = _powers(chain, levels), steps / 2.0 ** np.arange(levels)
+    leaving = segments[:, None] * powers[-1].mean(axis=0)
+    pairs = np.array(
+        [np.minimum(1, counts[:, None] * power).sum() for counts, power in zip(leaving, powers, strict=True)]
+    )
+    triples = np.minimum(segments[1:], pairs[:-1] ** 2 / np.minimum(1, leaving[:-1]).sum(axis=1))
+    return fixed + float(pairs[1:].sum() * (20 + 1.5 * size) + triples.sum() * 40)
 
 
-@lru_cache(maxsize=2)
 def _powers(chain: Chain, levels: int) -> FloatArray:
-    """``P^(2^k)`` for k below ``levels``. Not BLAS, whose last bits change with its number of threads."""
+    """``P^(2^k)`` for k below ``levels``."""
+    return _squarings(chain, -(-levels // 8) * 8)[:levels]
+
+
+@lru_cache(maxsize=3)
+def _squarings(chain: Chain, levels: int) -> FloatArray:
+    """Not BLAS, whose last bits change with its number of threads."""
     powers = np.zeros((levels, chain.size, chain.size))
     powers[:1] = chain.matrix
     for level in range(1, levels):
         _square(powers[level - 1], powers[level])
-        powers[level] /= powers[level].sum(axis=1, keepdims=True)
     return powers
 
 
@@ -56,6 +70,9 @@ def _square(matrix: FloatArray, out: FloatArray) -> None:
             if matrix[i, middle] > 0:
                 for j in range(size):
                     out[i, j] += matrix[i, middle] * matrix[middle, j]
+        total = out[i].sum()
+        for j in range(size):
+            out[i, j] = out[i, j] / total if out[i, j] > _TINY else 0.0
 
 
 @kernel

@@ -148,20 +148,18 @@ def walkers(chain: Chain, *, stream: Stream, replicates: range, start: Start = 0
 
 
 @lru_cache(maxsize=256)
-def choose_route(chain: Chain, length: int, method: Method) -> Literal["step", "stacks", "bisection"]:
-    """The sampler of least nominal cost: a fixed function of the matrix and the length, never of a timing."""
+def choose_route(chain: Chain, length: int, method: Method) -> str:
+    """``step``, ``stacks`` or ``bisection``: a fixed function of the matrix and the length, never of a timing."""
     if method not in get_args(Method):
         raise unknown_name("method", method, get_args(Method))
     if method == "leap":
         check_leap(chain)
     if method == "step" or chain.size > MAX_LEAP_STATES:
         return "step"
-    stepping = step_cost(chain, length - 1) if method == "auto" else np.inf
-    bisecting = bisection_cost(chain, length - 1)
-    best = min(stepping, bisecting)
-    if stacks_cost(chain, length - 1, to_beat=best) < best:
-        return "stacks"
-    return "step" if stepping <= bisecting else "bisection"
+    costs = {"step": step_cost(chain, length - 1) if method == "auto" else np.inf}
+    costs["stacks"] = stacks_cost(chain, length - 1, to_beat=costs["step"])
+    costs["bisection"] = bisection_cost(chain, length - 1, to_beat=min(costs.values()))
+    return min(costs, key=costs.__getitem__)
 
 
 def check_leap(chain: Chain) -> None:

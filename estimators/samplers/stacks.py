@@ -30,8 +30,7 @@ from estimators.samplers.alias import AliasTables, alias_tables, draw_edge
 from estimators.samplers.variates import Word, fill_tails, multinomial, uniform, word
 
 _MAX_HITTING_TIME = 1e9
-_POP_NANOSECONDS = 3.3
-_EDGE_NANOSECONDS = 45.0
+_EDGE_NANOSECONDS = 55.0
 
 
 class Potential(NamedTuple):
@@ -63,10 +62,11 @@ def plan_rounds(chain: Chain, steps: int) -> list[int]:
     if potential is None or steps == 0:
         return []
     surprise = max(4.0, math.log(steps * chain.size) - 2)
-    plan, left = [], steps
+    plan: list[int] = []
+    left, pop = steps, _pop_cost(chain)
     while True:
         margin = math.sqrt(2 * surprise * potential.variance * left) + (surprise + 4) * potential.hitting_time
-        if (left - margin) * _POP_NANOSECONDS <= _round_cost(chain) + left * _POP_NANOSECONDS / 10:
+        if (0.9 * left - margin) * pop <= _round_cost(chain):
             return plan
         left = math.ceil(margin)
         plan.append(left)
@@ -76,7 +76,7 @@ def stacks_cost(chain: Chain, steps: int, *, to_beat: float) -> float:
     """Nominal nanoseconds a replicate, with a share of the set-up; ``inf`` if plainly not below ``to_beat``."""
     set_up = chain.size**3 / 100
     plan = plan_rounds(chain, steps) if set_up + _round_cost(chain) < to_beat else []
-    return set_up + len(plan) * _round_cost(chain) + plan[-1] * _POP_NANOSECONDS if plan else math.inf
+    return set_up + len(plan) * _round_cost(chain) + plan[-1] * _pop_cost(chain) if plan else math.inf
 
 
 def pop_stacks(chain: Chain, steps: int, plan: list[int], generators: WordArray, states: IntArray) -> IntArray:
@@ -96,6 +96,10 @@ def pop_stacks(chain: Chain, steps: int, plan: list[int], generators: WordArray,
     rows = chain.row_starts, chain.targets, chain.probabilities, tails, alias_tables(chain)
     _sample(*rows, potential, np.array(plan, np.int64), steps, stacks, generators, states, counts)
     return counts
+
+
+def _pop_cost(chain: Chain) -> float:
+    return float(np.interp(math.log10(chain.edges), [3, 4, 5, 6], [3.7, 6, 15, 120]))
 
 
 def _round_cost(chain: Chain) -> float:

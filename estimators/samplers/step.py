@@ -72,8 +72,8 @@ def _successors(chain: Chain) -> tuple[NDArray[np.uint32], np.ndarray, Word | No
 
 
 @inlined
-def _fill_rows(generators: WordArray, words: WordArray, rows: int) -> None:
-    for lane in range(LANES):
+def _fill_rows(generators: WordArray, words: WordArray, rows: int, lanes: int) -> None:
+    for lane in range(lanes):
         a, b = generators[lane], generators[LANES + lane]
         c, counter = generators[2 * LANES + lane], generators[3 * LANES + lane]
         for row in range(rows):
@@ -83,12 +83,15 @@ def _fill_rows(generators: WordArray, words: WordArray, rows: int) -> None:
 
 
 @kernel
-def _fill(generators: WordArray, words: WordArray, rows: int) -> None:
+def _fill(generators: WordArray, words: WordArray, rows: int, lanes: int) -> None:
     """Draw a random word for each lane and row. Eight rows at a time vectorise with the states in registers."""
+    if lanes < 3:
+        _fill_rows(generators, words, rows, lanes)
+        return
     for eighth in range(rows >> 3):
-        _fill_rows(generators, words[8 * eighth * LANES :], 8)
+        _fill_rows(generators, words[8 * eighth * LANES :], 8, LANES)
     for row in range(rows & ~7, rows):
-        _fill_rows(generators, words[row * LANES :], 1)
+        _fill_rows(generators, words[row * LANES :], 1, LANES)
 
 
 @inlined
@@ -143,7 +146,7 @@ def _walk(
             lane_cursors[lane] = cursors[first + lane] if shift is None else cursors[first + lane] >> Word(6)
         for taken in range(0, steps, _BLOCK):
             rows = min(_BLOCK, steps - taken)
-            _fill(lane_generators, words, rows)
+            _fill(lane_generators, words, rows, lanes)
             if lanes == LANES:  # A constant number of lanes unrolls.
                 _take_steps(thresholds, edges, successors, shift, words, lane_cursors, rows, LANES, tallies)
             else:
@@ -179,4 +182,4 @@ def _replace_outcomes(next_states: Tallies, outcomes: Tallies) -> None:
 
 def step_cost(chain: Chain, steps: int) -> float:
     """Nominal nanoseconds a replicate. Steps slow down as the tables outgrow the caches."""
-    return steps * float(np.interp(np.log10(chain.edges), [3, 4, 5, 6], [0.8, 1.5, 3.0, 10.0]))
+    return steps * float(np.interp(np.log10(chain.edges), [3, 4, 5, 6], [0.9, 1.6, 5.0, 12.0]))

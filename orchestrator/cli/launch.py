@@ -145,6 +145,7 @@ def _seconds(text: str | None) -> float | None:
 
     if text is None:
         return None
+    seconds: float
     try:
         if clock := re.fullmatch(r"(?:(\d+)-)?(\d+):(\d\d):(\d\d)", text):
             seconds = sum(

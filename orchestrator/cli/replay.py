@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import traceback
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -52,7 +52,7 @@ def command(
         raise typer.Exit(1) from None
     box = {axis: slice(position, position + 1) for axis, position in at.items()}
     done = opened.read("status", box).item() == DONE
-    pairs = {
+    pairs: dict[str, tuple[Any, Any]] = {
         name: (v.item(), opened.read(name, box).astype(v.dtype).item() if done else None) for name, v in values.items()
     }
     same = all(np.array_equal(*pair, equal_nan=True) for pair in pairs.values()) if done else None

@@ -72,14 +72,8 @@ class _LocalPool(Pool):
         self._stack.enter_context(reaper(folder))
         options = {"protocol": "tls://", "host": "127.0.0.1", "port": 0, "security": security}
         client = self._start(options, {}, False, security)
-        tls = [
-            "--tls-ca-file",
-            security.tls_ca_file,
-            "--tls-cert",
-            security.tls_worker_cert,
-            "--tls-key",
-            security.tls_worker_key,
-        ]
+        files = security.get_tls_config_for_role("worker")
+        tls = ["--tls-ca-file", files["ca_file"], "--tls-cert", files["cert"], "--tls-key", files["key"]]
         command = [
             sys.executable,
             "-P",
@@ -101,7 +95,8 @@ class _LocalPool(Pool):
 class _ThreadWorker(QuietWorker):
     async def close(self, *args: Any, **kwargs: Any) -> Any:
         """Do not wait for a task whose result nobody wants."""
-        return await super().close(*args, **kwargs | {"executor_wait": False})
+        kwargs["executor_wait"] = False
+        return await super().close(*args, **kwargs)
 
 
 def _kill_tree(launcher: subprocess.Popen[bytes]) -> None:

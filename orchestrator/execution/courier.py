@@ -93,7 +93,8 @@ class Courier:
             arguments = release(), payload, " ".join(heavy), *shipped
             future = client.submit(self._compute, *arguments, key=key, workers=self._accepted_workers())
         self._futures[key] = future, pieces
-        asyncio.run_coroutine_threadsafe(self._watch(future), client.loop.asyncio_loop)
+        assert client.loop is not None
+        client.loop.add_callback(self._watch, future)
 
     def receive(self, timeout: float) -> list[Reply]:
         """Whatever has arrived, waiting up to ``timeout`` for the first."""

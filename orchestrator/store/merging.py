@@ -29,7 +29,7 @@ def merge(location: Location, old: Study, new: Study) -> Study:
             axes[axis.name] = np.union1d(mine, theirs)
         if axis.inputs is not None:
             by_label = {value.label: value for value in (*new.inputs[axis.name], *old.inputs[axis.name])}
-            inputs[axis.name] = tuple(by_label[label] for label in axes[axis.name])
+            inputs[axis.name] = tuple(by_label[str(label)] for label in axes[axis.name])
     adaptive = old.adaptive and new.adaptive and _wider(old.adaptive, new.adaptive)
     if adaptive is not None:
         axes |= adaptive.axes(float(axes["delta"][0]))
@@ -61,8 +61,12 @@ def _refuse_changes(location: Location, old: Study, new: Study) -> None:
 
 def _fixed(study: Study) -> dict[str, str]:
     """What a store cannot change, in words."""
-    cells = {None: "a full grid", "search": "a search", "replicates": "auto replicates"}
-    fixed = {"kind": study.kind.name, "seed": str(study.seed), "cells": cells[study.adaptive and study.adaptive.mode]}
+    cells = (
+        {"search": "a search", "replicates": "auto replicates"}[study.adaptive.mode]
+        if study.adaptive
+        else "a full grid"
+    )
+    fixed = {"kind": study.kind.name, "seed": str(study.seed), "cells": cells}
     fixed |= {name: "the default" if v is None else json.dumps(v) for name, v in study.options.items()}
     fixed |= {f'{axis} "{v.label}"': v.identity for axis, values in study.inputs.items() for v in values}
     fixed["code of kind"] = "the built-in one"

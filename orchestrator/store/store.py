@@ -132,12 +132,12 @@ class Store:
 
         def count(box: Box) -> tuple[int, int]:
             status = self.read("status", box)
-            return np.count_nonzero(status == DONE), np.count_nonzero(status == FAILED)
+            return int(np.count_nonzero(status == DONE)), int(np.count_nonzero(status == FAILED))
 
         counts = concurrently(
             count, [box for box in self.written_tiles() if self.chunk_key("status", box) not in skipped]
         )
-        return sum(int(done) for done, _ in counts), sum(int(failed) for _, failed in counts)
+        return sum(done for done, _ in counts), sum(failed for _, failed in counts)
 
     @cached_property
     def _zarr(self) -> Any:

@@ -51,13 +51,13 @@ class Writer:
         for box, status, pieces in zip(tiles, statuses, by_tile.values(), strict=True):
             placed = [self._mark(finished, box, status) for finished in pieces]
             placed = [item for item in placed if item[0].values is not None]
-            computed += sum(np.count_nonzero(new) for _, _, new in placed)
+            computed += sum(int(np.count_nonzero(new)) for _, _, new in placed)
             for variable in store.study.kind.variables if placed else ():
                 key = variable.name, store.chunk_key(variable.name, box)
                 chunks.setdefault(key, (variable.name, box, []))[2].extend(placed)
         concurrently(lambda chunk: self._write_values(*chunk), chunks.values())
         concurrently(lambda pair: self._write("status", *pair), zip(tiles, statuses, strict=True))
-        self.journal.credit(int(computed), sum(finished.seconds for finished in held))
+        self.journal.credit(computed, sum(finished.seconds for finished in held))
         self.journal.write(store.location)
 
     def publish(self, summaries: xr.Dataset | None) -> None:
