@@ -14,7 +14,6 @@ from benchmarks.harness import Figure, Race, best_seconds, command, peer_script
 from estimators import communities, graphs
 
 SMALL, LARGE = 10_000, 100_000
-NO_TARGET = 0
 
 
 @cache
@@ -68,8 +67,8 @@ def benchmarks(folder: Path) -> Iterator[Race | Figure]:
         yield Race(f"{name}, in Python", ours, louvain, "networkx's Louvain", 2, share)
         yield Race(f"{name}, by command", our_command, louvain_script, "networkx's Louvain", 2, share)
         leiden = partial(peer.community_leiden, "modularity")
-        yield Race(f"{name}, in Python, beside Leiden", ours, leiden, "igraph's Leiden", NO_TARGET)
-        yield Race(f"{name}, by command, beside Leiden", our_command, leiden_script, "igraph's Leiden", NO_TARGET)
+        yield Race(f"{name}, in Python, beside Leiden", ours, leiden, "igraph's Leiden", 2)
+        yield Race(f"{name}, by command, beside Leiden", our_command, leiden_script, "igraph's Leiden", 2)
     sizes = f"at {LARGE:,} nodes over that at {SMALL:,}"
     yield Figure(f"LFR, time an edge {sizes}", partial(growth, best_seconds, "µs", 1e6), 2, at_most=True)
     yield Figure(f"LFR, memory an edge {sizes}", partial(growth, peak_bytes, "bytes", 1), 1.25, at_most=True)
@@ -89,5 +88,5 @@ def benchmarks(folder: Path) -> Iterator[Race | Figure]:
         partial(command, "communities", "blocks.edges", "--format", "json", folder=folder),
         partial(peer_script, "louvain_networkx", "blocks.edges", folder=folder),
         "networkx's Louvain",
-        NO_TARGET,
+        2,
     )

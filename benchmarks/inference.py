@@ -87,7 +87,7 @@ def posterior_races() -> Iterator[Race]:
 def study_races(folder: Path) -> Iterator[Race]:
     """Our side is the whole command on one worker, intervals included. The peer's start-up is not counted."""
     cases = [(name, 10, REPLICATES, 10) for name in peer.STUDIES if name != "pseudo-gap-skipped"]
-    for name, states, replicates, target in [*cases, ("pi-min", 100, 1000, 10), ("pseudo-gap-skipped", 10, 400, 2)]:
+    for name, states, replicates, target in [*cases, ("pi-min", 100, 1000, 10), ("pseudo-gap-skipped", 10, 400, 10)]:
         matrix, path = reversible_matrix(states), folder / f"{states}.npy"
         np.save(path, matrix)
         options = {

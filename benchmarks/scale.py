@@ -15,7 +15,7 @@ from studies import Axis, Kind, Variable, define
 from studies.axes import REPLICATE
 
 MINUTE = ["transition-matrix", "--chain", "dirichlet:d=10|30", "--alpha", "0,0.5", "--length", "1e3:1e9:7"]
-MINUTE += ["--replicates", "45000"]
+MINUTE += ["--replicates", "55000"]
 HUGE = ["transition-matrix", "--chain", "dirichlet:d=3,seed=1..5", "--alpha", "0,0.5", "--epsilon", "0.01:0.5:10"]
 HUGE += ["--length", "10:100:10", "--replicates", "1e5"]
 

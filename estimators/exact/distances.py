@@ -20,6 +20,7 @@ from estimators.exact.stack import Stack, pick
 from estimators.numbers import parse_whole
 
 _MIXED = 0.125
+_SLOW_MODES = 24
 
 
 @dataclass(frozen=True)
@@ -151,14 +152,29 @@ def _search(
         slow = Deviations(ladder[level - 1][pending], law[pending])
         coarse, current[pending] = _search(slow, np.arange(len(pending)), start + level - 1, limit[pending], average)
         before[pending], levels[pending] = coarse * 2.0 ** (level - 1), level
+    basis = None
     for lower in reversed(range(levels.max())):
         step = ladder.at(lower)
         fresh = np.flatnonzero((levels == lower + 1) & (before == 0))
         going = np.flatnonzero(before > 0)
         current[fresh], before[fresh] = step[fresh], 2.0**lower
         if len(going):
-            trial = pick(current, going) @ pick(step, going)
+            if lower == levels.max() - 2 and lower > 4 and len(law) == 1:
+                basis = _slow_modes(current[0])
+            trial = pick(current, going) @ pick(step, going) if basis is None else basis @ (basis.T @ current @ step)
             outside = _distance(trial, law[going], average) > limit[going]
             current[going[outside]] = trial[outside]
             before[going[outside]] += 2.0**lower
     return np.where(levels < 0, np.nan, before)[wanted], current[wanted]
+
+
+def _slow_modes(deviations: FloatArray) -> FloatArray | None:
+    """A few orthonormal columns that span those of a large ``E_t``, and so those of every later one.
+
+    Near its mixing time only a chain's slow modes are left, and products through them cost d², not d³.
+    """
+    if len(deviations) < 16 * _SLOW_MODES:
+        return None
+    probes = np.random.default_rng(0).standard_normal((len(deviations), _SLOW_MODES))
+    basis = np.linalg.qr(deviations @ probes)[0]
+    return basis if row_distances(deviations - basis @ (basis.T @ deviations)).max() < 1e-14 else None

@@ -27,6 +27,8 @@ MAX_DRAWS = 10**6
 _DISCOUNT = 4
 _CHUNK_ENTRIES = 2**16
 _SOLVABLE = 1e-10
+_SINGLE_PRECISION_REACH = 3e10
+"""In a k-th power from n transitions, rounding is of order 1e-7 k and the draws' spread √(k/n): under 2% of it."""
 
 
 def posterior(sample: Sample, request: Request) -> Bounds:
@@ -110,6 +112,7 @@ class _Ball:
     ladder: Deviations
     levels: dict[str, list[int]]
     pseudo_gap: float
+    transitions: float
 
     @classmethod
     def around(cls, counts: IntArray, request: Request) -> "_Ball":
@@ -130,7 +133,7 @@ class _Ball:
                 levels[name] = sorted({0, *(j for j in around if j > 0)})
         if "pseudo_spectral_gap" in levels:
             pseudo_gap = float(batched.pseudo_spectral_gap(fitted).value[0])
-        return cls(request, ladder, levels, pseudo_gap)
+        return cls(request, ladder, levels, pseudo_gap, float(counts.sum()))
 
     def errors(self, draws: FloatArray) -> dict[str, FloatArray]:
         """For each quantity, the distances of the draws from the fitted chain, shaped ``(draws, columns)``."""
@@ -138,12 +141,18 @@ class _Ball:
         columns: dict[str, list[FloatArray]] = {name: [] for name in self.levels}
         last = max((levels[-1] for levels in self.levels.values()), default=-1)
         powers = lazy_matrix(draws, self.request.alpha) - laws[:, None] if self.levels else draws
+        if 2**last * self.transitions < _SINGLE_PRECISION_REACH:
+            powers = powers.astype(np.float32)
+        roots = np.sqrt(laws)
+        scales = roots[:, :, None] / roots[:, None] if {"absolute_gap", "pseudo_spectral_gap"} & {*self.levels} else 1
         for level in range(last + 1):
             powers = powers @ powers if level else powers
             centre = self.ladder.at(level)
             wanted = [name for name, levels in self.levels.items() if level in levels]
             if "absolute_gap" in wanted or "pseudo_spectral_gap" in wanted:
-                change = balanced(powers + laws[:, None], laws) - balanced(centre + law, law)
+                change = powers + laws[:, None]
+                change *= scales
+                change -= balanced(centre + law, law)
             for name in wanted:
                 if name == "mixing_time":
                     error = np.einsum("nij->ni", np.abs(powers - centre)).max(axis=-1) / 2

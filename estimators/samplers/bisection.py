@@ -15,7 +15,6 @@ from estimators.chains.chain import Chain
 from estimators.compiled import kernel
 from estimators.samplers.variates import fill_tails, multinomial
 
-
 _TINY = 1e-150  # Products of smaller entries would be subnormal, and very slow.
 
 

@@ -30,7 +30,8 @@ class _Meter:
         if samples and progress.cells_finished > samples[0][1]:
             rate = (progress.cells_finished - samples[0][1]) / (now - samples[0][0])
             parts += [f"{rate:,.0f} cells/s" if rate >= 10 else f"{rate:.2g} cells/s"]
-            parts += [f"{duration(max(0, progress.cells_total - done) / rate)} left{progress.stage}"]
+        if progress.cpu_seconds_left is not None and progress.workers:
+            parts += [f"{duration(progress.cpu_seconds_left / progress.workers)} left{progress.stage}"]
         return ", ".join([*parts, f"{progress.workers:,} worker{'s' * (progress.workers != 1)}"])
 
 

@@ -57,6 +57,8 @@ def job_options(cluster_class: Any, given: dict[str, Any], *, dashboard: bool) -
         | given
         | {
             "worker_extra_args": arguments,
+            # Else a folder of the user's named "studies" could hide our package from the workers.
+            "job_script_prologue": ["export PYTHONSAFEPATH=1", *(setting("job_script_prologue") or [])],
             "scheduler_cls": scheduler,
             "scheduler_options": (setting("scheduler_options") or {}) | settings,
         }

@@ -1,8 +1,8 @@
 """This machine's cores.
 
-A run starts on threads of this process, which costs no time and opens no socket. If much work turns out
-to be left, it moves to worker processes, which share no interpreter lock and are restarted if they die.
-Those listen on loopback alone, under TLS.
+A run starts on threads of this process, which costs no time and opens no socket. It moves to worker
+processes if the threads wait for the interpreter lock, or if it is so long that they are worth having
+because they are restarted when they die. Those listen on loopback alone, under TLS.
 """
 
 import contextlib
@@ -11,10 +11,12 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from typing import Any
 
 import psutil
+from dask.system import CPU_COUNT
 from distributed import Client, SpecCluster
 from distributed.comm.inproc import global_manager
 
@@ -22,7 +24,14 @@ from orchestrator.clusters.pool import Pool
 from orchestrator.clusters.quiet import WORKER_OPTIONS, QuietWorker, scheduler_settings, throwaway_key
 from orchestrator.clusters.reaper import reaper
 
-PROCESSES_PAY_AFTER_SECONDS = 12.0
+_LONG_RUN_SECONDS = 300.0
+_START_UP_PAYS_SECONDS = 5.0
+_BUSY_SHARE = 0.8
+_IDLE_WORK = {  # Sampling that only Dask's dashboard shows, and that takes time from the cores.
+    "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+    "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "1s",
+    "DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__INTERVAL": "10s",
+}
 _log = logging.getLogger("lazychain")
 
 
@@ -36,6 +45,7 @@ class _LocalPool(Pool):
     def __init__(self, stack: contextlib.ExitStack, workers: int, dashboard: bool) -> None:
         self._stack, self._workers, self._may_move = stack, workers, workers > 1 and not dashboard
         self._processes: tuple[Client, subprocess.Popen[bytes]] | None = None
+        self._clocks: list[tuple[float, float]] = []
         # Dask names in-process endpoints by this machine's outward address, and warns if it has none.
         global_manager._ip = global_manager._ip or "127.0.0.1"
         scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="lazychain-", ignore_cleanup_errors=True))
@@ -46,7 +56,7 @@ class _LocalPool(Pool):
             _log.warning("Dashboard: http://127.0.0.1:%s/status", client.cluster.scheduler.http_server.port)
 
     def resize(self, cpu_seconds_left: float | None) -> None:
-        if self._may_move and (cpu_seconds_left or 0) / self._workers > PROCESSES_PAY_AFTER_SECONDS:
+        if self._may_move and cpu_seconds_left is not None and self._processes_pay(cpu_seconds_left / self._workers):
             self._may_move, self._processes = False, self._start_processes()
         if self._processes is not None:
             client, launcher = self._processes
@@ -57,6 +67,12 @@ class _LocalPool(Pool):
 
     def waiting_for(self) -> str:
         return "local worker processes to restart"
+
+    def _processes_pay(self, seconds_left: float) -> bool:
+        self._clocks = [*self._clocks[-2:], (time.monotonic(), time.process_time())]
+        wall, cpu = (last - first for first, last in zip(self._clocks[0], self._clocks[-1], strict=True))
+        waiting = len(self._clocks) == 3 and cpu < _BUSY_SHARE * wall * min(self._workers, CPU_COUNT)
+        return seconds_left > (_START_UP_PAYS_SECONDS if waiting else _LONG_RUN_SECONDS)
 
     def _start(self, options: dict[str, Any], workers: dict, dashboard: bool, security: Any = None) -> Client:
         scheduler, settings = scheduler_settings(dashboard=dashboard)
@@ -85,7 +101,7 @@ class _LocalPool(Pool):
         ]
         command += ["--host", "127.0.0.1", "--nworkers", str(self._workers), "--nthreads", "1", "--memory-limit", "0"]
         command += ["--death-timeout", "20", "--local-directory", str(folder)]
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+        environment = os.environ | _IDLE_WORK | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
         silent: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         launcher = subprocess.Popen(command, env=environment, start_new_session=True, **silent)
         self._stack.callback(_kill_tree, launcher)

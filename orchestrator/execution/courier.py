@@ -78,6 +78,9 @@ class Courier:
     def in_flight(self) -> int:
         return len(self._futures)
 
+    def pieces_in_flight(self) -> list[Piece]:
+        return [piece for _, pieces in self._futures.values() for piece in pieces]
+
     def send(self, pieces: list[Piece], seconds: float, grain: int) -> None:
         client = self._pool.client
         blocks = [block_of(self.study, piece) for piece in pieces]

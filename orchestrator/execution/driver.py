@@ -18,6 +18,7 @@ from studies.study import Study
 FLUSH_SECONDS = 3.0
 _FLUSH_CELLS = 2**22
 _FAILED_TASKS_TO_GIVE_UP = 8
+_ESTIMATE_SECONDS = 0.25
 _PATIENCE_SECONDS = 3.0
 _log = logging.getLogger("lazychain")
 
@@ -31,11 +32,12 @@ class Progress:
     cells_finished: int = 0
     """In this run, failed cells among them."""
     cells_failed: int = 0
+    cpu_seconds_left: float | None = None
     workers: int = 0
     worker_seconds: float = 0.0
     """Time for which workers were there, from the first result on."""
     busy_seconds: float = 0.0
-    """The part of that which they spent computing."""
+    """The CPU time that their tasks used in it."""
     tasks: int = 0
     stage: str = ""
 
@@ -52,7 +54,7 @@ class Driver:
     ) -> None:
         self._pool, self._writer, self._stop, self._progress, self._watch = pool, writer, stop, progress, watch
         self._courier, self._grain = Courier(study, pool), study.kind.grain
-        self._flushed = self._had_workers = self._ticked = time.monotonic()
+        self._estimated = self._first_result = self._flushed = self._had_workers = self._ticked = time.monotonic()
         self._patience = _PATIENCE_SECONDS
 
     def compute(self, pieces: Iterable[Piece], cells: int) -> bool:
@@ -73,7 +75,7 @@ class Driver:
                     alone = True
                 for reply in courier.receive(timeout=0.1):
                     self._accept(reply, backlog, suspects, alone=alone)
-                self._tick()
+                self._tick(backlog)
             for reply in courier.receive(timeout=0):
                 self._accept(reply, backlog, suspects, alone=alone)
         finally:
@@ -86,7 +88,10 @@ class Driver:
         if reply.outcome is not None:
             finished = reply.outcome.finished
             (suspects.add if alone else backlog.give_back)(reply.outcome.left)
-            self._progress.busy_seconds += reply.outcome.seconds if self._progress.tasks else 0
+            if self._progress.tasks:
+                self._progress.busy_seconds += min(reply.outcome.cpu_seconds, time.monotonic() - self._first_result)
+            else:
+                self._first_result = time.monotonic()
             self._progress.tasks += 1
         elif not reply.killed:
             backlog.give_back(reply.pieces)
@@ -96,20 +101,18 @@ class Driver:
             suspects.add(reply.pieces)
         for part in finished:
             self._writer.add(part)
-        cells = sum(part.piece.cells for part in finished)
-        failed = [part for part in finished if part.values is None]
-        progress = self._progress
-        # A worker's first batch pays for imports and compilation, and says nothing of the rate.
-        timed = finished if progress.tasks > self._pool.slots else finished[1:]
-        backlog.cells = max(0, backlog.cells - cells)
-        backlog.record(sum(part.piece.cells for part in timed), sum(part.seconds for part in timed))
-        progress.cells_finished += cells
+        progress, failed = self._progress, [part for part in finished if part.values is None]
+        backlog.record(finished, warm=progress.tasks > self._pool.slots)
+        progress.cells_finished += sum(part.piece.cells for part in finished)
         progress.cells_failed += sum(part.piece.cells for part in failed)
         if failed and progress.cells_failed == progress.cells_finished and progress.tasks >= _FAILED_TASKS_TO_GIVE_UP:
             raise UnfinishedError(f"the first {progress.tasks} tasks all failed, so the run stopped: {failed[0].error}")
 
-    def _tick(self) -> None:
+    def _tick(self, backlog: Backlog) -> None:
         now, progress = time.monotonic(), self._progress
+        if now - self._estimated > _ESTIMATE_SECONDS or backlog.cpu_seconds is None:
+            backlog.estimate(self._courier.pieces_in_flight())
+            self._estimated, progress.cpu_seconds_left = now, backlog.cpu_seconds
         progress.workers = self._pool.slots
         progress.worker_seconds += progress.workers * (now - self._ticked) if progress.tasks else 0
         self._ticked = now

@@ -39,7 +39,7 @@ class Task:
 class Outcome:
     finished: list[Finished] = field(default_factory=list)
     left: list[Piece] = field(default_factory=list)
-    seconds: float = 0.0
+    cpu_seconds: float = 0.0
 
 
 def serve(payload: bytes, heavy: Mapping[str, bytes]) -> Outcome:
@@ -71,7 +71,7 @@ def swap_inputs(block: Block, by_token: Mapping[str, Input]) -> Block:
 
 
 def work(task: Task) -> Outcome:
-    started, outcome = time.perf_counter(), Outcome()
+    started, cpu_before, outcome = time.perf_counter(), time.thread_time(), Outcome()
     queue = deque((piece, piece, block, task.grain) for piece, block in task.pieces)
     while queue:
         left = task.seconds - (time.perf_counter() - started)
@@ -93,7 +93,7 @@ def work(task: Task) -> Outcome:
         else:
             outcome.finished.append(finished)
     outcome.left = [piece for piece, *_ in queue]
-    outcome.seconds = time.perf_counter() - started
+    outcome.cpu_seconds = time.thread_time() - cpu_before
     return outcome
 
 
