@@ -143,16 +143,12 @@ class _Ball:
         powers = lazy_matrix(draws, self.request.alpha) - laws[:, None] if self.levels else draws
         if 2**last * self.transitions < _SINGLE_PRECISION_REACH:
             powers = powers.astype(np.float32)
-        roots = np.sqrt(laws)
-        scales = roots[:, :, None] / roots[:, None] if {"absolute_gap", "pseudo_spectral_gap"} & {*self.levels} else 1
         for level in range(last + 1):
             powers = powers @ powers if level else powers
             centre = self.ladder.at(level)
             wanted = [name for name, levels in self.levels.items() if level in levels]
             if "absolute_gap" in wanted or "pseudo_spectral_gap" in wanted:
-                change = powers + laws[:, None]
-                change *= scales
-                change -= balanced(centre + law, law)
+                change = balanced(powers + laws[:, None], laws) - balanced(centre + law, law)
             for name in wanted:
                 if name == "mixing_time":
                     error = np.einsum("nij->ni", np.abs(powers - centre)).max(axis=-1) / 2
