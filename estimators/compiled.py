@@ -62,4 +62,17 @@ class _Announcer(event.Listener):
         pass
 
 
+class _Pauses(event.Listener):
+    """Counts each start and end of compiling or loading a kernel. Work during which it changes is not worth timing."""
+
+    count = 0
+
+    def on_start(self, _: Any) -> None:
+        self.count += 1
+
+    on_end = on_start
+
+
+pauses = _Pauses()
 event.register("numba:compile", _Announcer())
+event.register("numba:compiler_lock", pauses)

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import importlib.util
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
+import numpy as np
 import typer
 
 from estimators.errors import InputError
-from orchestrator.cli.output import note, write_csv
+from orchestrator.cli.output import note, spreadsheet_text
 from orchestrator.cli.query import VariablesArgument
 from orchestrator.cli.run_options import StoreArgument, WhereOption
 from orchestrator.cli.saving import ForceOption, new_file
@@ -34,31 +37,42 @@ def command(
     write = {".csv": _write_csv, ".parquet": _write_parquet, ".nc": _write_netcdf}.get(output.suffix.lower())
     if write is None:
         raise InputError(f"{output}: the name must end in .csv, .parquet or .nc, which sets the format.")
-    with new_file(output, force=force) as partial:
+    with new_file(output, force=force) as draft:
         kind, results = open_selection(store, where)
         everything = results.data_vars if write is _write_netcdf else ["status", *(v.name for v in kind.variables)]
-        write(results, with_companions(results, variable) if variable else list(map(str, everything)), partial)
+        write(results, with_companions(results, variable) if variable else list(map(str, everything)), draft)
     note(f"Wrote {output}.")
 
 
 def _write_csv(results: xr.Dataset, names: Sequence[str], path: Path) -> None:
-    from orchestrator.cli.tables import tidy_table
+    from pyarrow import csv
 
-    with path.open("w", encoding="utf-8", newline="") as file:
-        write_csv(tidy_table(results, names), file)
+    texts = (
+        name for name, array in results.variables.items() if array.dtype == object and name in {*names, *results.dims}
+    )
+    guard = np.frompyfunc(spreadsheet_text, 1, 1)
+    guarded = results.assign({name: results.variables[name].copy(data=guard(results[name].values)) for name in texts})
+    _write_table(guarded, names, partial(csv.CSVWriter, path, write_options=csv.WriteOptions(quoting_header="none")))
 
 
 def _write_parquet(results: xr.Dataset, names: Sequence[str], path: Path) -> None:
-    import pyarrow
     from pyarrow import parquet
+
+    _write_table(results, names, partial(parquet.ParquetWriter, path, use_dictionary=[*map(str, results.dims)]))
+
+
+def _write_table(results: xr.Dataset, names: Sequence[str], open_writer: Callable[[Any], Any]) -> None:
+    import pyarrow
 
     from orchestrator.tidy import column_batches
 
-    tables = map(pyarrow.table, column_batches(results, names))
-    first = next(tables)
-    with parquet.ParquetWriter(path, first.schema) as writer:
-        writer.write_table(first)
-        for table in tables:
+    tables = (pyarrow.table(columns) for columns in column_batches(results, names))
+    tables = (table for table in tables if len(table))
+    first = next(tables, None)
+    if first is None:
+        raise InputError("no finished cell meets these conditions, so there is nothing to write.")
+    with open_writer(first.schema) as writer:
+        for table in itertools.chain([first], tables):
             writer.write_table(table)
 
 

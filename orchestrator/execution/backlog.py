@@ -54,10 +54,9 @@ class Backlog:
     def give_back(self, pieces: list[Piece]) -> None:
         self._next.extendleft(reversed(pieces))
 
-    def record(self, finished: list[Finished], *, warm: bool) -> None:
-        """A worker's first batch pays for imports and compilation, and says nothing of the rate."""
+    def record(self, finished: list[Finished]) -> None:
         self.cells = max(0, self.cells - sum(part.piece.cells for part in finished))
-        timed = finished if warm else finished[1:]
+        timed = [part for part in finished if part.typical]
         for part in timed:
             self._rates.setdefault(part.piece.singles, _Rate()).add(part.piece.cells, part.seconds, memory=0.7)
         self._overall.add(sum(part.piece.cells for part in timed), sum(part.seconds for part in timed), memory=0.9)

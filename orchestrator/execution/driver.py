@@ -102,7 +102,7 @@ class Driver:
         for part in finished:
             self._writer.add(part)
         progress, failed = self._progress, [part for part in finished if part.values is None]
-        backlog.record(finished, warm=progress.tasks > self._pool.slots)
+        backlog.record(finished)
         progress.cells_finished += sum(part.piece.cells for part in finished)
         progress.cells_failed += sum(part.piece.cells for part in failed)
         if failed and progress.cells_failed == progress.cells_finished and progress.tasks >= _FAILED_TASKS_TO_GIVE_UP:

@@ -65,6 +65,8 @@ class Finished:
     seconds: float = 0.0
     error: str = ""
     traceback: str = ""
+    typical: bool = True
+    """False if its time includes compiling."""
 
 
 def cover(kind: Kind, box: Box, wanted: np.ndarray) -> Iterator[Piece]:

@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from estimators.compiled import pauses
 from orchestrator.execution.pieces import Finished, Piece
 from studies.block import Block
 from studies.protocol import Input
@@ -85,7 +86,7 @@ def work(task: Task) -> Outcome:
         halves = batch.halves() if finished.values is None else []
         if rest is not None:
             # A short batch is mostly overhead, so its cost a replicate is not yet known.
-            measured = finished.values is not None and finished.seconds > task.seconds / _GROWTH
+            measured = finished.values is not None and finished.typical and finished.seconds > task.seconds / _GROWTH
             rest = replace(rest, seconds_each=finished.seconds / batch.count if measured else None)
             queue.appendleft((rest, whole, block, task.grain if finished.values is None else batch.count * _GROWTH))
         if halves:  # Narrow an error down to the cells that raise it.
@@ -98,13 +99,13 @@ def work(task: Task) -> Outcome:
 
 
 def _compute(piece: Piece, block: Block) -> Finished:
-    started = time.perf_counter()
+    started, paused = time.perf_counter(), pauses.count
     try:
         values = block.compute()
     except Exception as error:
         message = f"{type(error).__name__}: {error}"[:500]
         return Finished(piece, None, time.perf_counter() - started, message, traceback.format_exc())
-    return Finished(piece, values, time.perf_counter() - started)
+    return Finished(piece, values, time.perf_counter() - started, typical=pauses.count == paused)
 
 
 def _narrow(block: Block, whole: Piece, part: Piece) -> Block:
