@@ -1,6 +1,7 @@
 """From settings as typed (options, a TOML file, keyword arguments) to a checked :class:`Study`."""
 
 import dataclasses
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -54,11 +55,16 @@ def load_study(source: StudySource) -> Study:
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        return tomllib.loads(text)
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except (OSError, tomllib.TOMLDecodeError) as error:
-        raise InputError(f"{path} cannot be read as TOML: {error}") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from None
+    except tomllib.TOMLDecodeError as error:
+        # The line as Python would quote it, so that an invisible character shows.
+        line = "".join(f": {text.splitlines()[int(n) - 1][:100]!r}" for n in re.findall(r"at line (\d+)", str(error)))
+        raise InputError(f'{path} is not TOML. {error}{line}. Write key = value, with texts in "quotes".') from None
 
 
 def normal_keys(settings: Mapping[str, Any]) -> dict[str, Any]:

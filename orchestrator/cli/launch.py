@@ -61,6 +61,8 @@ def launch(study: Study | None, store: str, running: Running) -> None:
                 plugins=running.plugin or (),
                 watch=watch,
             )
+    except UnfinishedError as error:
+        raise UnfinishedError(f"{error}\nWhat is finished is stored. To go on: {resume}") from None
     except OSError as error:
         again = f"run: {resume}" if study is None else "run this command again."
         raise UnfinishedError(

@@ -58,8 +58,9 @@ def show_log() -> None:
 
 def silence_dask() -> None:
     """Dask logs a traceback for each lost connection. The driver says what matters, once."""
-    for name in ("distributed", "tornado", "asyncio"):
-        logging.getLogger(name).handlers, logging.getLogger(name).propagate = [logging.NullHandler()], False
+    for name in list(logging.root.manager.loggerDict):
+        if name.partition(".")[0] in ("distributed", "tornado", "asyncio"):
+            logging.getLogger(name).handlers, logging.getLogger(name).propagate = [logging.NullHandler()], False
 
 
 def duration(seconds: float) -> str:

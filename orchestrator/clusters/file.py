@@ -51,6 +51,12 @@ class ClusterFile(pydantic.BaseModel, frozen=True):
         return found
 
 
+def _count(key: str, value: object) -> int:
+    if not (str(value).strip().isdecimal() and int(str(value)) > 0):
+        raise InputError(f'{key} must be a positive whole number, not "{value}".')
+    return int(str(value))
+
+
 def read_cluster_file(path: Path) -> ClusterFile:
     settings = read_toml(path)
     try:
@@ -60,6 +66,8 @@ def read_cluster_file(path: Path) -> ClusterFile:
             raise InputError(f"{error} The cluster's own settings go under [options].")
         if isinstance(settings.get("options"), dict):
             settings["options"] = normal_keys(settings["options"])
+            for key in settings["options"].keys() & {"cores", "processes", "threads_per_worker"}:
+                settings["options"][key] = _count(key, settings["options"][key])
         file = ClusterFile(**settings)
         if file.jobs is not None and settings.keys() & {"minimum_jobs", "maximum_jobs"}:
             raise InputError("give jobs for a fixed size, or minimum_jobs and maximum_jobs, but not both.")

@@ -127,6 +127,8 @@ class Courier:
         if isinstance(result, KilledWorker):
             self._heavy.clear()  # The task that held an input may be the one that was blamed.
             return Reply(pieces, killed=True)
+        if getattr(result, "reason", None) == "scheduler-connection-lost":
+            raise UnfinishedError("the connection to the Dask scheduler was lost.")
         if isinstance(result, BaseException):
             raise UnfinishedError(f"a task could not be run on the cluster: {type(result).__name__}: {result}")
         address, name, differences = result

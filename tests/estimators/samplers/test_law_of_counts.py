@@ -96,22 +96,24 @@ def exact_moments(matrix, weights, steps):
 
 
 @pytest.mark.parametrize(
-    ("spec", "length", "method", "route"),
+    ("spec", "length", "route"),
     [
-        ("dirichlet:d=4", 10_001, "step", "step"),
-        ("dirichlet:d=4", 3_000, "leap", "stacks"),
-        ("dirichlet:d=4", 10**12, "leap", "stacks"),
-        ("cycle:d=4", 10**9 + 7, "leap", "stacks"),
-        ("random-periodic:d=5,period=3", 10**12 + 1, "leap", "stacks"),
-        ("birth-death:d=4,up=0.2,down=0.5", 10**15, "auto", "stacks"),
-        ("two-state:p=1e-9,q=3e-9", 10**12, "leap", "bisection"),
-        ("birth-death:d=4,up=0.002,down=0.5", 10**12 - 1, "auto", "bisection"),
+        ("dirichlet:d=4", 10_001, "step"),
+        ("dirichlet:d=4", 3_000, "stacks"),
+        ("dirichlet:d=4", 10**12, "stacks"),
+        ("dirichlet:d=4", 10**12, "bisection"),
+        ("cycle:d=4", 10**9 + 7, "stacks"),
+        ("random-periodic:d=5,period=3", 10**12 + 1, "stacks"),
+        ("random-periodic:d=5,period=3", 10**12 + 1, "bisection"),
+        ("birth-death:d=4,up=0.2,down=0.5", 10**15, "stacks"),
+        ("two-state:p=1e-9,q=3e-9", 10**12, "bisection"),
+        ("birth-death:d=4,up=0.002,down=0.5", 10**12 - 1, "bisection"),
     ],
 )
-def test_counts_have_the_exact_mean_and_variance(spec, length, method, route):
+def test_counts_have_the_exact_mean_and_variance(spec, length, route, monkeypatch):
+    monkeypatch.setattr("estimators.samplers.counts.choose_route", lambda *_: route)
     chain, replicates = as_chain(spec), 20_000
-    assert choose_route(chain, length, method) == route
-    counts = sample_counts(chain, length, replicates=replicates, seed=3, method=method)
+    counts = sample_counts(chain, length, replicates=replicates, seed=3)
     assert (counts.sum(axis=(1, 2)) == length - 1).all()
     for weights in np.random.default_rng(0).integers(0, 4, (2, chain.size, chain.size)):
         mean, variance = exact_moments(chain.matrix, weights, length - 1)
@@ -147,3 +149,17 @@ def test_real_samples_are_one_more_than_a_binomial(length):
     law = stats.binom(length - 1, 0.7)
     spread = law.cdf(used - 2) + np.random.default_rng(0).random(len(used)) * law.pmf(used - 1)
     assert stats.kstest(spread, "uniform").pvalue > 1e-4
+
+
+@pytest.mark.parametrize(
+    ("spec", "length", "route"),
+    [
+        ("dirichlet:d=10", 100, "step"),
+        ("dirichlet:d=10", 10**9, "stacks"),
+        ("two-state:p=1e-9,q=3e-9", 10**12, "bisection"),
+        ("two-state:p=0,q=0.5", 10**12, "bisection"),
+        ("cycle:d=5000", 10**9, "step"),
+    ],
+)
+def test_auto_steps_short_runs_and_bisects_slow_or_reducible_chains(spec, length, route):
+    assert choose_route(as_chain(spec), length, "auto") == route

@@ -82,6 +82,7 @@ def test_exports_hold_every_cell_and_replace_no_file_unasked(cli, store):
     ):
         np.testing.assert_allclose(table.loss, plain.loss.values.ravel(), rtol=1e-13)
         assert list(table)[:5] == list(plain.loss.dims)
+    assert pd.read_csv(cli.folder / "a.csv").chain.iloc[-1] == "'=SUM(A1)"
     xr.testing.assert_equal(xr.load_dataset(cli.folder / "a.nc"), plain)
     assert "--force" in cli("export", store, "risk", "--output", "a.csv", status=2).stderr
     assert sorted(file.name for file in cli.folder.iterdir()) == ["a.csv", "a.nc", "a.parquet"]

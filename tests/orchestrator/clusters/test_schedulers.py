@@ -108,7 +108,7 @@ def test_losing_the_scheduler_is_a_clear_error(cli, cluster, coin_file, wait_for
     cluster.processes[0].kill()
     errors = process.communicate(timeout=100)[1]
     assert process.returncode == 1
-    assert "Error: " in errors
+    assert "Error: the connection to the Dask scheduler was lost" in errors
     assert "Traceback" not in errors
     assert cli.json("status", "s")["cells_done"] >= done
 
@@ -159,6 +159,8 @@ def test_any_dask_cluster_class_can_be_named(cli, same_stores):
         ('cluster = "slurm"\njobs = 2\nmaximum_jobs = 4', "not both"),
         ('cluster = "slurm"\n[options]\nsecurity = false', "set by lazychain"),
         ('cluster = "os:getcwd"', "not a Dask cluster class"),
+        ('cluster = "slurm"\n[options]\ncores = "many"', "cores must be a positive whole number"),
+        ('cluster =\xa0"slurm"', r"line 1.*\\xa0"),
         ("jobs = 1", "cluster: Field required"),
     ],
 )

@@ -18,7 +18,10 @@ def summary(evaluate):
     def summarised(kind, **settings):
         study = define(kind, **settings)
         cells = evaluate(study).assign(status=(study.kind.dims, np.full(study.shape, DONE)))
-        return summarise(study, lambda name, box: cells[name].isel(box, missing_dims="ignore").values).squeeze()
+        whole = {axis: slice(0, size) for axis, size in cells.status.sizes.items()}
+        return summarise(
+            study, lambda name, box: cells[name].isel(box, missing_dims="ignore").values, [whole]
+        ).squeeze()
 
     return summarised
 
