@@ -52,6 +52,7 @@ def _write_csv(results: xr.Dataset, names: Sequence[str], path: Path) -> None:
     )
     guard = np.frompyfunc(spreadsheet_text, 1, 1)
     guarded = results.assign({name: results.variables[name].copy(data=guard(results[name].values)) for name in texts})
+    guarded = guarded.assign_coords({name: guarded.variables[name] for name in results.coords})  # In their order.
     _write_table(guarded, names, partial(csv.CSVWriter, path, write_options=csv.WriteOptions(quoting_header="none")))
 
 
