@@ -66,4 +66,4 @@ def _stem(name: str, names: Sequence[str]) -> str | None:
 
 
 def _header(name: str, group: Sequence[str]) -> str:
-    return name.rpartition("_")[2] if _stem(name, group) else name
+    return name.rpartition("_")[2].replace("error", "std_error") if _stem(name, group) else name

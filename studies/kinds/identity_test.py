@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from studies.study import Study
 
 _GENERATED = ("rarest-row", "every-row")
-_GROUP = 256
-"""So many replicates are ranked in one null sample. With one for all, its luck would not show in the error bars."""
+_GROUP = 32
+"""So many replicates are ranked in one null sample. With more, its luck would make the error bars too narrow."""
 
 
 def _load(source: Any, reading: Reading) -> list[Input]:
