@@ -1,7 +1,10 @@
 """Chains from whatever names or holds them: a spec, a file, or an object in memory."""
 
 import os
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +15,8 @@ from estimators.chains.reading import Reading
 from estimators.chains.spec import Families, Spec, expand_spec, family_name
 from estimators.errors import InputError
 
+MAX_SPEC_EDGES = 2**27
+
 
 def load_chains(source: Any, reading: Reading | None = None) -> list[Chain]:
     """Every chain that ``source`` names. Only a spec can name several."""
@@ -21,12 +26,9 @@ def load_chains(source: Any, reading: Reading | None = None) -> list[Chain]:
         return [_read(source, reading or Reading())]
     text = os.fspath(source)
     if (own := _own_family(text)) is not None:
-        return [_own_member(spec, reading or Reading()) for spec in own]
+        return _members(text, own, partial(_own_member, reading=reading or Reading()))
     if not (isinstance(source, os.PathLike) and os.path.isfile(text)) and not names_file(text, FAMILIES):
-        return [
-            replace(Chain.from_matrix(spec.build(), name=spec.label), spec=spec.canonical)
-            for spec in expand_spec(text, FAMILIES)
-        ]
+        return _members(text, expand_spec(text, FAMILIES), _member)
     return [_read(Path(text).expanduser(), reading or Reading())]
 
 
@@ -44,6 +46,24 @@ def names_file(text: str, families: Families) -> bool:
         return False
     stem = text.partition(":")[0] if "=" in text else text
     return os.path.exists(text) or any(mark in stem for mark in "./\\")
+
+
+def _members(text: str, specs: list[Spec], build: Callable[[Spec], Chain]) -> list[Chain]:
+    """Members that differ by their seed alone are of one size, so too many are refused at the first."""
+    shapes = [tuple(value for key, value in spec.arguments.items() if key != "seed") for spec in specs]
+    alike, edges, chains = Counter(shapes), 0, []
+    for spec, shape in zip(specs, shapes, strict=True):
+        chains.append(build(spec))
+        edges += chains[-1].edges * alike.pop(shape, 0)
+        if edges > MAX_SPEC_EDGES:
+            raise InputError(
+                f"{text} names chains with over {edges:.3g} entries in all; the limit is {MAX_SPEC_EDGES:,}."
+            )
+    return chains
+
+
+def _member(spec: Spec) -> Chain:
+    return replace(Chain.from_matrix(spec.build(), name=spec.label), spec=spec.canonical)
 
 
 def _own_family(text: str) -> list[Spec] | None:

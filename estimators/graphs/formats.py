@@ -88,7 +88,9 @@ def read_pajek(path: Path, reading: GraphReading) -> Graph:
 def read_matrix_market(path: Path, reading: GraphReading) -> Graph:
     from scipy.io import mmread
 
-    return from_matrix(_parse(lambda: mmread(path), path, "Matrix Market"), reading, name=path.name, first_label=1)
+    return from_matrix(
+        _parse(lambda: mmread(path, spmatrix=False), path, "Matrix Market"), reading, name=path.name, first_label=1
+    )
 
 
 def read_array(path: Path, reading: GraphReading) -> Graph:

@@ -78,6 +78,7 @@ def test_a_spec_names_every_combination_and_has_one_identity_however_it_is_writt
         ("dirichlet:d=1e5", "the limit is"),
         ("hypercube:n=1e9", "at most"),
         ("dirichlet:d=3,seed=0..1e9", "at most"),
+        ("dirichlet:d=500,seed=1..10000", "entries in all"),
         ("two-state:p=1.5,q=0.1", r"p must lie in \[0, 1\]"),
         ("birth-death:d=4,up=0.7,down=0.7", "at most 1"),
     ],
