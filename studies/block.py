@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -43,12 +43,7 @@ class Block:
 
     def shape(self, name: str) -> tuple[int, ...]:
         """The shape in which ``compute`` returns a variable."""
-        axes = (self.kind.axis(axis) for axis in self.kind.variable(name).axes)
-        return tuple(
-            len(self.replicates if axis.role == "replicate" else self.coordinates[axis.name])
-            for axis in axes
-            if axis.role != "single"
-        )
+        return self._shapes[name]
 
     def empty(self, name: str) -> np.ndarray:
         """An array for a variable, to be filled."""
@@ -61,11 +56,18 @@ class Block:
             defaults = {a.name: a.default if a.role == "single" else np.array([a.default], object) for a in absent}
             wide = replace(self, kind=whole, coordinates={**self.coordinates, **defaults}).compute()
             return {name: array.reshape(self.shape(name)) for name, array in wide.items()}
-        values = self.kind.compute(self)
-        return {
-            v.name: np.broadcast_to(np.asarray(values[v.name], v.dtype), self.shape(v.name))
-            for v in self.kind.variables
-        }
+        return self.checked(self.kind.compute(self))
+
+    def checked(self, values: Mapping[str, Any]) -> dict[str, np.ndarray]:
+        """What a kind returned for this block, in the declared shapes and types."""
+        arrays = ((v.name, np.asarray(values[v.name], v.dtype), self._shapes[v.name]) for v in self.kind.variables)
+        return {name: a if a.shape == shape else np.broadcast_to(a, shape) for name, a, shape in arrays}
+
+    @cached_property
+    def _shapes(self) -> dict[str, tuple[int, ...]]:
+        sizes = {a.name: len(self.coordinates[a.name]) for a in self.kind.axes if a.role == "shared"}
+        sizes["replicate"] = len(self.replicates)
+        return {v.name: tuple(sizes[axis] for axis in v.axes if axis in sizes) for v in self.kind.variables}
 
 
 @lru_cache(maxsize=8)

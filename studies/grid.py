@@ -42,7 +42,8 @@ def as_slice(positions: Sequence[int] | np.ndarray) -> slice | np.ndarray:
     return np.asarray(positions)
 
 
-def outer_index(positions: Sequence[Sequence[int] | np.ndarray]) -> tuple:
-    """The NumPy index of every combination of these positions along successive axes."""
-    runs = tuple(map(as_slice, positions))
-    return runs if sum(not isinstance(run, slice) for run in runs) <= 1 else np.ix_(*positions)
+def outer_index(runs: Sequence[slice | np.ndarray]) -> tuple:
+    """The NumPy index of every combination of these slices or positions along successive axes."""
+    if sum(not isinstance(run, slice) for run in runs) <= 1:
+        return tuple(runs)
+    return np.ix_(*(np.arange(run.start, run.stop) if isinstance(run, slice) else run for run in runs))

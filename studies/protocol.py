@@ -8,7 +8,7 @@ to summarise them. Its command, its TOML form, its validation and its store all 
 from __future__ import annotations
 
 import secrets
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -165,6 +165,8 @@ class Kind:
     ``_verdict`` is shown beside its stem. Each has a ``long_name`` attribute."""
     figures: tuple[Figure, ...] = ()
     """What ``plot`` and ``report`` draw, the main one first. A kind with a risk gets its figures unasked."""
+    compute_many: Callable[[Sequence[Block]], Sequence[Mapping[str, ArrayLike]]] | None = None
+    """For a kind without replicates or optional axes: ``compute`` of blocks that differ in their single axes alone."""
     grain: int = 1
     """Replicates are computed in multiples of this where there are enough, because that is faster."""
     whole: Kind | None = field(default=None, repr=False)

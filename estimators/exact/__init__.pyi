@@ -15,6 +15,7 @@ from .geometry import Geometry as Geometry
 from .geometry import geometric_constants as geometric_constants
 from .laziness import LazyCost as LazyCost
 from .laziness import lazy_cost as lazy_cost
+from .laziness import lazy_costs as lazy_costs
 from .names import DISTANCE_BOUNDS as DISTANCE_BOUNDS
 from .names import LAZY_CLAIMS as LAZY_CLAIMS
 from .passage import Absorption as Absorption

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from estimators.arrays import FloatArray
+from estimators.chains.chain import Chain
 from estimators.errors import unknown_name
 from estimators.exact import quantities
 from estimators.exact.classes import chain_of, require_irreducible
@@ -20,6 +24,8 @@ from estimators.numbers import check_alpha
 _STACKED_STATES = 64
 _STACKED_CHAINS = 256
 _GAPS = ("spectral_gap", "absolute_gap", "multiplicative_gap")
+
+Goals = list[tuple[float, bool]]
 
 
 @dataclass(frozen=True)
@@ -79,23 +85,42 @@ class LazyCost:
 
 def lazy_cost(chain: Any, alpha: ArrayLike, epsilon: ArrayLike = 0.25) -> LazyCost:
     """The speed of an irreducible chain and of its lazy versions, for each α and each threshold ε."""
-    chain = chain_of(chain)
-    require_irreducible(chain)
+    return _cost(lambda alphas, goals: _table([chain_of(chain)], alphas, goals)[0], alpha, epsilon)
+
+
+def lazy_costs(chains: Sequence[Chain], alpha: ArrayLike, epsilon: ArrayLike = 0.25) -> LazyCost:
+    """The same for many chains at once, along a leading axis."""
+    return _cost(partial(_table, chains), alpha, epsilon)
+
+
+def _cost(table: Callable[[FloatArray, Goals], FloatArray], alpha: ArrayLike, epsilon: ArrayLike) -> LazyCost:
     alphas, epsilons = np.array([0, *map(check_alpha, np.ravel(alpha))], float), np.ravel(epsilon).astype(float)
     goals = [(0.25, False)]
     goals += [(e * part, average) for part, average in ((1, False), (0.5, False), (1, True)) for e in epsilons.tolist()]
-    rows = []
-    if chain.size <= _STACKED_STATES:
-        for part in np.split(alphas[:, None, None], range(_STACKED_CHAINS, len(alphas), _STACKED_CHAINS)):
-            stack = Gaps((1 - part) * chain.matrix + part * np.eye(chain.size))
-            gaps = [*(getattr(stack, name) for name in _GAPS), stack.pseudo_gap.value, stack.pseudo_gap.k]
-            rows.append(np.transpose([*gaps, *first_times(stack, goals)]))
-    else:
-        for own in alphas:
-            lazy = chain.lazy(own)
-            pseudo = quantities.pseudo_spectral_gap(lazy)
-            gaps = [*(quantities.quantity(lazy, name) for name in _GAPS), pseudo.value, pseudo.k]
-            rows.append(np.array([[*gaps, *quantities.mixing_times(lazy, goals)]], float))
-    table, cuts = np.concatenate(rows), np.cumsum([1] * 6 + [len(epsilons)] * 2)
-    original, others = (Speed(*np.split(part, cuts, axis=1)) for part in (table[:1], table[1:]))
+    cuts = np.cumsum([1] * 6 + [len(epsilons)] * 2)
+    original, others = (Speed(*np.split(part, cuts, axis=-1)) for part in np.split(table(alphas, goals), [1], axis=-2))
     return LazyCost(alphas[1:, None], epsilons, original, others)
+
+
+def _table(chains: Sequence[Chain], alphas: FloatArray, goals: Goals) -> FloatArray:
+    """The gaps and then the times, by chain and α. Small chains of one size are solved together."""
+    table = np.empty((len(chains), len(alphas), len(_GAPS) + 2 + len(goals)))
+    by_size = defaultdict[int, list[tuple[int, int]]](list)
+    for index, chain in enumerate(chains):
+        require_irreducible(chain)
+        by_size[chain.size] += [(index, row) for row in range(len(alphas))]
+    for size, places in by_size.items():
+        if size > _STACKED_STATES:
+            for index, row in places:
+                lazy = chains[index].lazy(alphas[row])
+                pseudo = quantities.pseudo_spectral_gap(lazy)
+                gaps = [*(quantities.quantity(lazy, name) for name in _GAPS), pseudo.value, pseudo.k]
+                table[index, row] = [*gaps, *quantities.mixing_times(lazy, goals)]
+            continue
+        for first in range(0, len(places), _STACKED_CHAINS):
+            indices, rows = np.transpose(places[first : first + _STACKED_CHAINS])
+            part = alphas[rows, None, None]
+            stack = Gaps((1 - part) * np.array([chains[index].matrix for index in indices]) + part * np.eye(size))
+            gaps = [*(getattr(stack, name) for name in _GAPS), stack.pseudo_gap.value, stack.pseudo_gap.k]
+            table[indices, rows] = np.transpose([*gaps, *first_times(stack, goals)])
+    return table

@@ -6,6 +6,7 @@ those took. Workers never see the store or the user's files.
 
 from __future__ import annotations
 
+import itertools
 import pickle
 import threading
 import time
@@ -73,7 +74,8 @@ def swap_inputs(block: Block, by_token: Mapping[str, Input]) -> Block:
 
 def work(task: Task) -> Outcome:
     started, cpu_before, outcome = time.perf_counter(), time.thread_time(), Outcome()
-    queue = deque((piece, piece, block, task.grain) for piece, block in task.pieces)
+    outcome.finished = _compute_together(task, started + task.seconds)
+    queue = deque((piece, piece, block, task.grain) for piece, block in task.pieces[len(outcome.finished) :])
     while queue:
         left = task.seconds - (time.perf_counter() - started)
         if left <= 0 and outcome.finished:
@@ -96,6 +98,23 @@ def work(task: Task) -> Outcome:
     outcome.left = [piece for piece, *_ in queue]
     outcome.cpu_seconds = time.thread_time() - cpu_before
     return outcome
+
+
+def _compute_together(task: Task, deadline: float) -> list[Finished]:
+    """The task's first pieces, in growing batches, if the kind can do that. An error is left to be found alone."""
+    finished: list[Finished] = []
+    many, size = task.pieces[0][1].kind.compute_many, 1
+    while many and (batch := task.pieces[len(finished) : len(finished) + size]) and time.perf_counter() < deadline:
+        batch = list(next(itertools.groupby(batch, lambda item: item[0].shared))[1])
+        started, blocks = time.perf_counter(), [block for _, block in batch]
+        try:
+            values = [block.checked(own) for block, own in zip(blocks, many(blocks), strict=True)]
+        except Exception:
+            break
+        each = (time.perf_counter() - started) / len(batch)
+        finished += [Finished(piece, own, each) for (piece, _), own in zip(batch, values, strict=True)]
+        size = max(1, min(8 * size, int((deadline - time.perf_counter()) / each)))
+    return finished
 
 
 def _compute(piece: Piece, block: Block) -> Finished:

@@ -30,7 +30,7 @@ class Regrid:
         array = self._old.array(name)
         values = np.full([len(at) for at in sources], array.fill_value, array.dtype)
         picks: Any = {axis: as_slice(at[own]) for axis, at, own in zip(axes, sources, kept, strict=True)}
-        values[outer_index(kept)] = self._old.read(name, picks).reshape([len(own) for own in kept])
+        values[outer_index([*map(as_slice, kept)])] = self._old.read(name, picks).reshape([len(own) for own in kept])
         return values
 
     def reached_tiles(self, new: Store) -> list[Box]:

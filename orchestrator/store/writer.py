@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -14,14 +14,21 @@ from orchestrator.store.journal import Journal
 from orchestrator.store.lease import Lease
 from orchestrator.store.location import concurrently
 from orchestrator.store.store import Store
-from studies.grid import Box, outer_index, select
+from studies.grid import Box, as_slice, outer_index, select
 from studies.protocol import DONE, FAILED
 
 if TYPE_CHECKING:
     import xarray as xr
 
-Placed = tuple[Finished, dict[str, Any], np.ndarray]
-"""A finished piece, its positions within its tile, and which of its cells were not done before."""
+
+class Placed(NamedTuple):
+    finished: Finished
+    within: dict[str, Any]
+    """Its positions within its tile, as slices where they are consecutive."""
+    sizes: dict[str, int]
+    new: np.ndarray
+    """Which of its cells were not done before."""
+    all_new: bool
 
 
 class Writer:
@@ -50,8 +57,8 @@ class Writer:
         computed = 0
         for box, status, pieces in zip(tiles, statuses, by_tile.values(), strict=True):
             placed = [self._mark(finished, box, status) for finished in pieces]
-            placed = [item for item in placed if item[0].values is not None]
-            computed += sum(int(np.count_nonzero(new)) for _, _, new in placed)
+            placed = [item for item in placed if item.finished.values is not None]
+            computed += sum(int(np.count_nonzero(item.new)) for item in placed)
             for variable in store.study.kind.variables if placed else ():
                 key = variable.name, store.chunk_key(variable.name, box)
                 chunks.setdefault(key, (variable.name, box, []))[2].extend(placed)
@@ -75,36 +82,33 @@ class Writer:
             store.location.write(layout.ROOT, layout.root_document(store.attributes, store.documents))
 
     def _mark(self, finished: Finished, box: Box, status: np.ndarray) -> Placed:
-        within = {
-            name: _shifted(positions, box[name].start)
-            for name, positions in zip(box, finished.piece.positions, strict=True)
-        }
+        spans = dict(zip(box, finished.piece.positions, strict=True))
+        within = {name: _shifted(positions, box[name].start) for name, positions in spans.items()}
         index = outer_index(list(within.values()))
         new = status[index] != DONE
         status[index] = np.where(new, FAILED if finished.values is None else DONE, DONE)
         if finished.values is None and new.any():
             cell = _first_cell(self.store, finished.piece)
             self.journal.add_error(finished.error, finished.traceback, int(np.count_nonzero(new)), cell)
-        return finished, within, new
+        return Placed(finished, within, {name: len(at) for name, at in spans.items()}, new, bool(new.all()))
 
     def _write_values(self, name: str, box: Box, placed: list[Placed]) -> None:
         chunk, axes = self.store.read(name, box), self.store.axes(name)
         lacking = tuple(index for index, axis in enumerate(box) if axis not in axes)
-        for finished, within, new in placed:
+        for finished, within, sizes, new, all_new in placed:
             assert finished.values is not None
             index = outer_index([within[axis] for axis in axes])
-            values = finished.values[name].reshape([len(within[axis]) for axis in axes])
-            chunk[index] = values if new.all() else np.where(new.any(axis=lacking), values, chunk[index])
+            values = finished.values[name].reshape([sizes[axis] for axis in axes])
+            chunk[index] = values if all_new else np.where(new.any(axis=lacking), values, chunk[index])
         self._write(name, box, chunk)
 
     def _write(self, name: str, box: Box, chunk: np.ndarray) -> None:
         self.store.array(name)[select(box, self.store.axes(name))] = chunk
 
 
-def _shifted(positions: range | tuple[int, ...], origin: int) -> range | list[int]:
-    if isinstance(positions, range):
-        return range(positions.start - origin, positions.stop - origin)
-    return [position - origin for position in positions]
+def _shifted(positions: range | tuple[int, ...], origin: int) -> slice | np.ndarray:
+    at = as_slice(positions)
+    return slice(at.start - origin, at.stop - origin) if isinstance(at, slice) else at - origin
 
 
 def _first_cell(store: Store, piece: Piece) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -27,19 +28,20 @@ def check(study: Study) -> None:
         exact.require_irreducible(chain)
 
 
-def compute(block: Block) -> dict[str, Any]:
-    cost = exact.lazy_cost(block["chain"], block["alpha"], block["epsilon"])
-    _, bound, ratio = np.stack([cost.claim(name) for name in block["claim"]], axis=-1)
+def compute_many(blocks: Sequence[Block]) -> list[dict[str, Any]]:
+    cost = exact.lazy_costs([block["chain"] for block in blocks], blocks[0]["alpha"], blocks[0]["epsilon"])
+    _, bound, ratio = np.stack([cost.claim(name) for name in blocks[0]["claim"]], axis=-1)
     gaps = ("spectral_gap", "absolute_gap", "multiplicative_gap", "pseudo_gap")
-    return {f"lazy_{name}": getattr(cost.lazy, name)[:, 0] for name in gaps} | {
+    by_chain = {f"lazy_{name}": getattr(cost.lazy, name)[..., 0] for name in gaps} | {
         "lazy_mixing_time": cost.lazy.mixing_time,
         "lazy_average_mixing_time": cost.lazy.average_mixing_time,
-        "pseudo_gap": cost.original.pseudo_gap[0, 0],
-        "pseudo_k": cost.original.pseudo_k[0, 0],
-        "mixing_time": cost.original.mixing_time[0],
+        "pseudo_gap": cost.original.pseudo_gap[:, 0, 0],
+        "pseudo_k": cost.original.pseudo_k[:, 0, 0],
+        "mixing_time": cost.original.mixing_time[:, 0],
         "bound": bound,
         "ratio": ratio,
     }
+    return [{name: values[index] for name, values in by_chain.items()} for index in range(len(blocks))]
 
 
 def conclude(results: xr.Dataset) -> dict[str, xr.DataArray]:
@@ -82,7 +84,8 @@ KIND = Kind(
         Variable("pseudo_k", "The power k at which it is attained", ("chain",)),
         Variable("mixing_time", "Mixing time of the chain itself", ("chain", "epsilon")),
     ),
-    compute=compute,
+    compute=lambda block: compute_many([block])[0],
+    compute_many=compute_many,
     check=check,
     conclude=conclude,
     answer=("worst_ratio", "worst_chain", "violations", "chains_tested"),
