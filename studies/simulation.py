@@ -42,12 +42,6 @@ def lazy_counts(
     )
 
 
-def lazy_walkers(block: Block, replicates: range) -> samplers.Walkers:
-    """The trajectories themselves, for estimators that need more than one-step counts."""
-    stream = block.stream("chain", "alpha")
-    return samplers.walkers(lazy_chain(block), stream=stream, replicates=replicates, start=start_of(block))
-
-
 def check_chains(study: Study) -> None:
     """Refuse a reducible chain, a start that a chain lacks, and a sampler that a chain is too large for."""
     for chain in study.objects("chain"):
