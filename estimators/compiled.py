@@ -10,7 +10,11 @@ from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import is_jitted
+
+from estimators import pauses
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -30,8 +34,18 @@ def _compile(function: Callable[..., Any], **options: Any) -> Any:
     function.__qualname__ += f"_{sum(map(_checksum, sources)):x}"
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     with contextlib.suppress(RuntimeError):  # No cache folder is writable: compile in each process.
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     return compiled
+
+
+class _Cache(FunctionCache):
+    """Numba readies its whole compiler before it loads a kernel, which takes longer than most commands do.
+    Machine code needs only the run-time library. A kernel that is not found readies the compiler itself."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 def _imported_sources(function: Callable[..., Any]) -> set[str]:
@@ -63,16 +77,11 @@ class _Announcer(event.Listener):
 
 
 class _Pauses(event.Listener):
-    """Counts each start and end of compiling or loading a kernel. Work during which it changes is not worth timing."""
-
-    count = 0
-
     def on_start(self, _: Any) -> None:
-        self.count += 1
+        pauses.count += 1
 
     on_end = on_start
 
 
-pauses = _Pauses()
 event.register("numba:compile", _Announcer())
-event.register("numba:compiler_lock", pauses)
+event.register("numba:compiler_lock", _Pauses())

@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from estimators.compiled import pauses
+from estimators import pauses
 from orchestrator.execution.pieces import Finished, Piece
 from studies.block import Block
 from studies.protocol import Input
