@@ -4,8 +4,8 @@ from .assessment import sample_contexts as sample_contexts
 from .bounds import Setting as Setting
 from .bounds import default_depth as default_depth
 from .bounds import least_overlap as least_overlap
+from .codes import context_labels as context_labels
 from .contexts import ContextCounts as ContextCounts
-from .contexts import context_labels as context_labels
 from .contexts import count_contexts as count_contexts
 from .decay import Decay as Decay
 from .families import FAMILIES as FAMILIES

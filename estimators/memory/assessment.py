@@ -13,7 +13,8 @@ from estimators import samplers
 from estimators.arrays import BoolArray, FloatArray, IntArray
 from estimators.errors import InputError
 from estimators.memory.bounds import Setting, least_overlap
-from estimators.memory.contexts import check_depth, count_contexts
+from estimators.memory.codes import check_depth
+from estimators.memory.contexts import count_contexts
 from estimators.memory.source import AggregatedModel, Source
 
 MAX_SPARSE_LENGTH = 10**8

@@ -8,7 +8,8 @@ import numpy as np
 
 from estimators.arrays import IntArray
 from estimators.errors import InputError
-from estimators.memory.contexts import ContextCounts, count_contexts, count_words, deepest
+from estimators.memory.codes import deepest
+from estimators.memory.contexts import ContextCounts, count_contexts, count_words
 from estimators.memory.recording import Recording, Runs, as_recording
 
 _GLANCE = 10**6

@@ -11,7 +11,8 @@ import numpy as np
 from estimators.arrays import BoolArray, FloatArray
 from estimators.errors import InputError
 from estimators.memory.bounds import Setting, least_overlap
-from estimators.memory.contexts import ContextCounts, context_labels, count_contexts
+from estimators.memory.codes import context_labels
+from estimators.memory.contexts import ContextCounts, count_contexts
 from estimators.memory.decay import Decay
 from estimators.memory.order import OrderScore, prefers_longer, score_orders
 from estimators.memory.recording import Runs, as_recording

@@ -14,7 +14,7 @@ from estimators import exact
 from estimators.arrays import FloatArray, IntArray
 from estimators.chains.chain import ROW_SUM_TOLERANCE, Chain
 from estimators.errors import InputError
-from estimators.memory.contexts import check_depth, context_labels
+from estimators.memory.codes import check_depth, context_labels
 from estimators.memory.decay import Decay
 
 MAX_CONTEXTS = 2**16
