@@ -1,87 +1,138 @@
-"""A store's results as one labelled dataset, with summaries derived afresh from what is done."""
+"""A store's cells and summaries, by name and position. Printing them needs no xarray, which is slow to import."""
 
-import os
-from collections.abc import Mapping
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
-import xarray as xr
-from xarray.backends import BackendArray
-from xarray.core import indexing
 
-from orchestrator.store.damage import find_damage
+from orchestrator.execution.release import release
+from orchestrator.selection import positions
+from orchestrator.store.damage import find_damage, has_every_chunk
 from orchestrator.store.findings import Findings
-from orchestrator.store.location import Location, locate
-from orchestrator.store.store import Store
+from orchestrator.store.journal import Journal
+from orchestrator.store.location import Location, concurrently
+from orchestrator.store.store import DamageError, Store
 from studies.declaration import is_inert
-from studies.summaries.summary import summarise
+from studies.grid import as_slice
 
-_LOADED_BYTES = 2**28
 _AFRESH_TILES = 64
 
 
-def open_results(store: str | os.PathLike[str], *, storage_options: Mapping[str, Any] | None = None) -> xr.Dataset:
-    """Every variable and summary of a study, finished or not. Over 256 MB, cells are read as they are used."""
-    return loaded_if_small(fresh_results(locate(store, storage_options))[1])
+class Summary(NamedTuple):
+    axes: tuple[str, ...]
+    values: np.ndarray
+    attributes: Mapping[str, Any]
 
 
-def loaded_if_small(results: xr.Dataset) -> xr.Dataset:
-    return results.load() if results.nbytes <= _LOADED_BYTES else results
+@dataclass(frozen=True)
+class Results:
+    """Cells are read when they are used. Damage, or a store that has grown since, gives an error and not numbers."""
 
+    store: Store
+    summaries: Mapping[str, Summary]
+    """With the axes that only they have, such as ``quantile``."""
+    kept: Mapping[str, np.ndarray]
+    """The positions in view along each axis that has been narrowed."""
 
-def fresh_results(location: Location) -> tuple[Store, xr.Dataset]:
-    """The store, and its results with their cells not yet read."""
-    store = Store.open(location)
-    for damage in find_damage(store, checksums=False):
-        raise store.damage(f"the chunk {damage.file} is missing")
-    # A writer withdraws the stored summaries before it changes a cell, so they are never stale. They serve
-    # where deriving them would take long, or would need the code of a user's own kind.
-    trusted = store.summary_names and (is_inert(store.study.kind) or len(store.written_tiles()) > _AFRESH_TILES)
-    summaries = _dataset(store, store.summary_names).load() if trusted else derive_summaries(store)
-    results = with_cells(store, summaries)
-    store.check_unchanged()
-    return store, results
-
-
-def derive_summaries(store: Store) -> xr.Dataset:
-    complexities = Findings.read(store).complexities if store.study.adaptive else None
-    return summarise(store.study, store.read, store.written_tiles(), complexities)
-
-
-def with_cells(store: Store, summaries: xr.Dataset) -> xr.Dataset:
-    """The dataset as plain xarray would open it, but with these summaries, and without what a search left out."""
-    study = store.study
-    cells = _dataset(store, ["status", *(variable.name for variable in study.kind.variables)])
-    results = cells.assign({name: array for name, array in summaries.variables.items() if name not in cells.variables})
-    if study.adaptive is None or not (tiles := store.written_tiles()):
+    @classmethod
+    def open(cls, location: Location) -> Results:
+        store = Store.open(location)
+        for damage in find_damage(store, checksums=False):
+            raise store.damage(f"the chunk {damage.file} is missing")
+        results = cls.of(store, _stored_summaries(store) or derive_summaries(store))
+        store.check_unchanged()
         return results
-    tried = (results.replicates_done + results.replicates_failed > 0).transpose(study.adaptive.along, ...).values
-    lengths = np.flatnonzero(tried.reshape(len(tried), -1).any(axis=1)) if study.adaptive.ends else slice(None)
-    return results.isel({study.adaptive.along: lengths, "replicate": slice(max(t["replicate"].stop for t in tiles))})
 
+    @classmethod
+    def of(cls, store: Store, summaries: Mapping[str, Summary]) -> Results:
+        """All of the results, without what an adaptive study left out."""
+        adaptive = store.study.adaptive
+        if adaptive is None or not (tiles := store.written_tiles()):
+            return cls(store, summaries, {})
+        kept = {"replicate": np.arange(max(tile["replicate"].stop for tile in tiles))}
+        if adaptive.ends:
+            done, failed = summaries["replicates_done"], summaries["replicates_failed"]
+            others = tuple(index for index, axis in enumerate(done.axes) if axis != adaptive.along)
+            kept[adaptive.along] = np.flatnonzero((done.values + failed.values).any(axis=others))
+        return cls(store, summaries, kept)
 
-def _dataset(store: Store, names: list[str]) -> xr.Dataset:
-    def variable(name: str) -> tuple:
-        return store.axes(name), indexing.LazilyIndexedArray(_Stored(store, name)), store.documents[name]["attributes"]
+    @cached_property
+    def axes(self) -> dict[str, np.ndarray]:
+        """The labels in view, in the order of the study."""
+        extra = {name: summary.values for name, summary in self.summaries.items() if summary.axes == (name,)}
+        whole = {
+            name: np.arange(len(labels), dtype=np.int32) if isinstance(labels, range) else labels
+            for name, labels in {**self.store.study.axes, **extra}.items()
+        }
+        return {name: labels[self.kept.get(name, slice(None))] for name, labels in whole.items()}
 
-    return xr.Dataset(coords={name: variable(name) for name in store.study.axes}, attrs=store.attributes).assign(
-        {name: variable(name) for name in names}
-    )
+    @cached_property
+    def variables(self) -> dict[str, tuple[str, ...]]:
+        """The axes of each variable, cells first."""
+        cells = {name: self.store.axes(name) for name in self.store.cell_names}
+        return cells | {name: summary.axes for name, summary in self.summaries.items() if name not in self.axes}
 
+    def attributes(self, name: str) -> Mapping[str, Any]:
+        return self.summaries[name].attributes if name in self.summaries else self.store.documents[name]["attributes"]
 
-class _Stored(BackendArray):
-    """An array that is read when it is used. Damage or a store that has grown since gives an error, not numbers."""
+    def meaning(self, name: str) -> str:
+        return self.attributes(name).get("long_name", "")
 
-    def __init__(self, store: Store, name: str) -> None:
-        self._store, self._name, array = store, name, store.array(name)
-        self.shape, self.dtype = array.shape, np.dtype(object if array.dtype.kind == "T" else array.dtype)
+    def where(self, conditions: Sequence[str]) -> Results:
+        """The part that meets every condition, such as ``alpha=0,0.5`` or ``length>=1e6``."""
+        chosen = positions(self.axes, self.store.study.kind, conditions)
+        return replace(self, kept={**self.kept, **{axis: self._whole(axis, at) for axis, at in chosen.items()}})
 
-    def __getitem__(self, key: indexing.ExplicitIndexer) -> np.ndarray:
-        return indexing.explicit_indexing_adapter(key, self.shape, indexing.IndexingSupport.OUTER, self._read)
-
-    def _read(self, key: tuple) -> np.ndarray:
+    def read(self, name: str, box: Mapping[str, Any] | None = None) -> np.ndarray:
+        """A variable, or the slices or positions of it that ``box`` gives for some axes."""
+        index = {axis: self._whole(axis, (box or {}).get(axis, slice(None))) for axis in self.variables[name]}
+        if name in self.summaries:
+            values = self.summaries[name].values
+            for axis, at in enumerate(index.values()):
+                values = values[(slice(None),) * axis + (at,)]
+            return values
         try:
-            values = self._store.read(self._name, dict(zip(self._store.axes(self._name), key, strict=True)))
+            return self.store.read(name, index)
         finally:
-            self._store.check_unchanged()
-        return values.astype(self.dtype, copy=False)
+            self.store.check_unchanged()
+
+    def _whole(self, axis: str, at: Any) -> Any:
+        """Positions in view as positions in the store."""
+        if axis not in self.kept:
+            return at
+        whole = self.kept[axis][at]
+        return as_slice(whole) if isinstance(at, slice) and len(whole) else whole
+
+
+def derive_summaries(store: Store) -> dict[str, Summary]:
+    from studies.summaries.summary import summarise
+
+    complexities = Findings.read(store).complexities if store.study.adaptive else None
+    derived = summarise(store.study, store.read, store.written_tiles(), complexities).variables
+    given = {*store.study.axes, *store.cell_names}
+    return {str(n): Summary(tuple(map(str, a.dims)), a.values, a.attrs) for n, a in derived.items() if n not in given}
+
+
+def _stored_summaries(store: Store) -> dict[str, Summary]:
+    """A writer withdraws these before it changes a cell, so they are never stale. Those of another release serve
+    only where deriving them would take long, or would need the code of a user's own kind."""
+    names, runs = store.summary_names, Journal.read(store.location).runs
+    ours = bool(runs) and release().items() <= runs[-1].get("versions", {}).items()
+    if not (ours or is_inert(store.study.kind) or len(store.written_tiles()) > _AFRESH_TILES):
+        return {}
+
+    def load(name: str) -> Summary:
+        values = store.read(name, {})
+        if not has_every_chunk(store, name):  # After reading, since a run may be withdrawing them.
+            raise store.damage(f"a chunk of {name} is missing")
+        values = values.astype(object) if values.dtype.kind in "TU" else values
+        return Summary(store.axes(name), values, store.documents[name]["attributes"])
+
+    try:
+        return dict(zip(names, concurrently(load, names), strict=True))
+    except DamageError:
+        return {}

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from orchestrator.clusters.choice import Where
+from orchestrator.dataset import loaded_if_small
 from orchestrator.errors import UnfinishedError
 from orchestrator.execution.adaptive import wanted_pieces
 from orchestrator.execution.driver import Driver, Progress
@@ -21,7 +22,7 @@ from orchestrator.execution.plan import missing_in
 from orchestrator.execution.release import release
 from orchestrator.execution.stop import Stop
 from orchestrator.execution.work import blas
-from orchestrator.results import derive_summaries, loaded_if_small, with_cells
+from orchestrator.results import Results, derive_summaries
 from orchestrator.store import lease
 from orchestrator.store.findings import Census, Findings
 from orchestrator.store.journal import Journal
@@ -43,8 +44,7 @@ _log = logging.getLogger("lazychain")
 
 @dataclass(frozen=True)
 class Ending:
-    store: Store
-    summaries: xr.Dataset
+    results: Results
     outcome: str
     """``complete``, ``failed cells``, ``interrupted`` or ``time limit``."""
     cells: Census
@@ -82,7 +82,7 @@ def run(
     if ending.outcome != "complete":
         counts = ending.cells.done, ending.cells.total, ending.cells.failed
         _log.warning("%s: %d of %d cells are done, and %d failed (%s).", store, *counts, ending.outcome)
-    return loaded_if_small(with_cells(ending.store, ending.summaries))
+    return loaded_if_small(ending.results)
 
 
 def resume(store: str | os.PathLike[str], client: Client | None = None, **options: Any) -> xr.Dataset:
@@ -134,7 +134,7 @@ def execute(
         effort = {key: getattr(progress, key) for key in ("workers", "tasks", "worker_seconds", "busy_seconds")}
         journal.end(outcome, **effort)
         journal.write(location)
-    return Ending(store, summaries, outcome, census, journal)
+    return Ending(Results.of(store, summaries), outcome, census, journal)
 
 
 def _stages(

@@ -3,10 +3,9 @@
 import fnmatch
 import operator
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
-import xarray as xr
 
 from estimators.errors import InputError, unknown_name
 from estimators.numbers import parse_list, parse_real
@@ -16,23 +15,18 @@ COMPANIONS = ("error", "low", "high", "theory", "verdict")
 _ORDERS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
 
 
-def with_companions(results: xr.Dataset, names: Iterable[str]) -> list[str]:
+def with_companions(variables: Collection[str], names: Iterable[str]) -> list[str]:
     """The variables, each followed by its error, interval, theory and verdict."""
     chosen = []
     for typed in names:
         name = typed.strip().lower().replace("-", "_")
-        if name not in results.data_vars:
-            raise unknown_name("variable", typed, map(str, results.data_vars))
-        chosen += [name, *(f"{name}_{end}" for end in COMPANIONS if f"{name}_{end}" in results)]
+        if name not in variables:
+            raise unknown_name("variable", typed, variables)
+        chosen += [name, *(f"{name}_{end}" for end in COMPANIONS if f"{name}_{end}" in variables)]
     return list(dict.fromkeys(chosen))
 
 
-def where(results: xr.Dataset, kind: Kind, conditions: Sequence[str]) -> xr.Dataset:
-    """The part of the results that meets every condition, such as ``alpha=0,0.5`` or ``length>=1e6``."""
-    return results.isel(positions(results, kind, conditions))
-
-
-def positions(results: xr.Dataset, kind: Kind, conditions: Sequence[str]) -> dict[str, np.ndarray]:
+def positions(axes: Mapping[str, np.ndarray | range], kind: Kind, conditions: Sequence[str]) -> dict[str, np.ndarray]:
     """For each axis that a condition names, the positions that meet all of them."""
     kept: dict[str, np.ndarray] = {}
     for condition in conditions:
@@ -40,9 +34,9 @@ def positions(results: xr.Dataset, kind: Kind, conditions: Sequence[str]) -> dic
         if match is None:
             raise InputError(f'"{condition}" is not a condition. Write alpha=0.5, length=1e3..1e6 or epsilon<0.1.')
         name, relation, text = match[1].lower().replace("-", "_"), match[2], match[3].strip()
-        if name not in results.dims:
-            raise unknown_name("axis", name, map(str, results.dims))
-        values = results[name].values
+        if name not in axes:
+            raise unknown_name("axis", name, axes)
+        values = np.asarray(axes[name])
         if values.dtype != object:
             text = kind.axis(name).spell_out(text) if name in kind.dims else text
         elif relation in _ORDERS:

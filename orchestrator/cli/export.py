@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import numpy as np
 import typer
 
 from estimators.errors import InputError
@@ -19,7 +18,7 @@ from orchestrator.cli.run_options import StoreArgument, WhereOption
 from orchestrator.cli.saving import ForceOption, new_file
 
 if TYPE_CHECKING:
-    import xarray as xr
+    from orchestrator.results import Results
 
 
 def command(
@@ -38,37 +37,33 @@ def command(
     if write is None:
         raise InputError(f"{output}: the name must end in .csv, .parquet or .nc, which sets the format.")
     with new_file(output, force=force) as draft:
-        kind, results = open_selection(store, where)
-        everything = results.data_vars if write is _write_netcdf else ["status", *(v.name for v in kind.variables)]
-        write(results, with_companions(results, variable) if variable else list(map(str, everything)), draft)
+        results = open_selection(store, where)
+        everything = list(results.variables) if write is _write_netcdf else results.store.cell_names
+        write(results, with_companions(results.variables, variable) if variable else everything, draft)
     note(f"Wrote {output}.")
 
 
-def _write_csv(results: xr.Dataset, names: Sequence[str], path: Path) -> None:
+def _write_csv(results: Results, names: Sequence[str], path: Path) -> None:
     from pyarrow import csv
 
-    texts = (
-        name for name, array in results.variables.items() if array.dtype == object and name in {*names, *results.dims}
-    )
-    guard = np.frompyfunc(spreadsheet_text, 1, 1)
-    guarded = results.assign({name: results.variables[name].copy(data=guard(results[name].values)) for name in texts})
-    guarded = guarded.assign_coords({name: guarded.variables[name] for name in results.coords})  # In their order.
-    _write_table(guarded, names, partial(csv.CSVWriter, path, write_options=csv.WriteOptions(quoting_header="none")))
+    writer = partial(csv.CSVWriter, path, write_options=csv.WriteOptions(quoting_header="none"))
+    _write_table(results, names, writer, spreadsheet_text)
 
 
-def _write_parquet(results: xr.Dataset, names: Sequence[str], path: Path) -> None:
+def _write_parquet(results: Results, names: Sequence[str], path: Path) -> None:
     from pyarrow import parquet
 
-    _write_table(results, names, partial(parquet.ParquetWriter, path, use_dictionary=[*map(str, results.dims)]))
+    # Without Arrow's own schema, labels are read back as plain text.
+    writer = partial(parquet.ParquetWriter, path, use_dictionary=list(results.axes), store_schema=False)
+    _write_table(results, names, writer, str)
 
 
-def _write_table(results: xr.Dataset, names: Sequence[str], open_writer: Callable[[Any], Any]) -> None:
-    import pyarrow
+def _write_table(
+    results: Results, names: Sequence[str], open_writer: Callable[[Any], Any], text: Callable[[str], str]
+) -> None:
+    from orchestrator.arrow import arrow_tables
 
-    from orchestrator.tidy import column_batches
-
-    tables = (pyarrow.table(columns) for columns in column_batches(results, names))
-    tables = (table for table in tables if len(table))
+    tables = arrow_tables(results, names, text)
     first = next(tables, None)
     if first is None:
         raise InputError("no finished cell meets these conditions, so there is nothing to write.")
@@ -77,10 +72,12 @@ def _write_table(results: xr.Dataset, names: Sequence[str], open_writer: Callabl
             writer.write_table(table)
 
 
-def _write_netcdf(results: xr.Dataset, names: Sequence[str], path: Path) -> None:
+def _write_netcdf(results: Results, names: Sequence[str], path: Path) -> None:
+    from orchestrator.dataset import as_dataset
+
     if not all(map(importlib.util.find_spec, ("h5netcdf", "h5py"))):
         raise InputError('netCDF needs h5netcdf. From lazychain\'s folder, run: pip install ".[netcdf]"')
-    chosen = results[list(names)].drop_encoding()
+    chosen = as_dataset(results)[list(names)].drop_encoding()
     if chosen.nbytes > 2**28:
         chosen = chosen.map(lambda array: array if array.dtype == object else array.chunk("auto"), keep_attrs=True)
     chosen.to_netcdf(path, engine="h5netcdf")

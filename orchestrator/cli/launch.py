@@ -90,8 +90,10 @@ def _show_ending(ending: Ending, store: str, running: Running, seconds: float) -
         for error in ending.journal.errors[:3]:
             note(f"  {show(error['message'])}")
     if ending.outcome in ("complete", "failed cells"):
-        kind, results = ending.store.study.kind, ending.summaries
-        print_variables(results, with_companions(results, kind.answer), running.format, most_rows=_ANSWER_ROWS)
+        kind, results = ending.results.store.study.kind, ending.results
+        print_variables(
+            results, with_companions(results.variables, kind.answer), running.format, most_rows=_ANSWER_ROWS
+        )
     if ending.outcome == "complete":
         path, next_variable = shlex.quote(store), "risk" if kind.risk else kind.answer[0]
         steps = (

@@ -34,10 +34,10 @@ def command(
     """Draw a study's figure, with intervals. The axes that you do not place become colours and panels."""
     checked_output(output, force=force)
     from orchestrator import plotting
-    from orchestrator.results import fresh_results
+    from orchestrator.results import Results
     from orchestrator.store.location import locate
 
-    subject = plotting.Subject.of(*fresh_results(locate(store)), where or ())
+    subject = plotting.Subject.of(Results.open(locate(store)).where(where or ()))
     known = subject.figures
     if figures:
         print(render(Table(("figure", "variable", "shows"), [(f.name, f.variable, f.caption) for f in known.values()])))

@@ -28,15 +28,17 @@ def command(
 
     if fit and (variables or (variable or ["sample_complexity"]) != ["sample_complexity"]):
         raise InputError("--fit is about the sample complexity, so it takes no other variable.")
-    kind, results = open_selection(store, where)
+    results = open_selection(store, where)
+    kind = results.store.study.kind
     if fit:
         from orchestrator.cli.fits import print_laws
+        from orchestrator.dataset import as_dataset
         from studies.summaries.scaling import scaling_laws
 
-        print_laws(scaling_laws(kind, results), output)
+        print_laws(scaling_laws(kind, as_dataset(results)), output)
     elif variables:
-        rows = [(name, ", ".join(map(str, v.dims)), v.attrs.get("long_name", "")) for name, v in results.items()]
+        rows = [(name, ", ".join(axes), results.meaning(name)) for name, axes in results.variables.items()]
         table = Table(["variable", "axes", "meaning"], rows)
         emit(output, document=[dict(zip(table.columns, row, strict=True)) for row in rows], tables=[table])
     else:
-        print_variables(results, with_companions(results, variable or kind.answer), output)
+        print_variables(results, with_companions(results.variables, variable or kind.answer), output)

@@ -71,12 +71,10 @@ def command(
 
 
 def _chosen_cell(store: Store, conditions: list[str]) -> dict[str, int]:
-    import xarray as xr
-
     from orchestrator.selection import positions
 
     study = store.study
-    chosen = positions(xr.Dataset(coords=dict(study.axes)), study.kind, conditions)
+    chosen = positions(study.axes, study.kind, conditions)
     at = {axis: chosen.get(axis, range(len(study.axes[axis]))) for axis in study.kind.dims}
     if open_axes := [axis for axis in at if len(at[axis]) > 1]:
         more = " ".join(f"--where {axis}={study.axes[axis][at[axis][0]]}" for axis in open_axes)

@@ -3,6 +3,7 @@
 import itertools
 import shlex
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import xarray as xr
@@ -11,10 +12,11 @@ from orchestrator import plotting, selection
 from orchestrator.cli.fits import law_notes, law_tables
 from orchestrator.cli.output import Table, show
 from orchestrator.cli.pictures import store_name
+from orchestrator.cli.status import runs_table
 from orchestrator.cli.tables import readable_tables, table_notes
 from orchestrator.report.page import Grid, Picture, Section, render_page
 from orchestrator.report.recipe import hashed_inputs, reproducing_command, settings_of
-from orchestrator.results import fresh_results
+from orchestrator.results import Results
 from orchestrator.store.condition import condition
 from orchestrator.store.location import locate
 from studies.protocol import Kind
@@ -22,26 +24,22 @@ from studies.study import Study
 from studies.summaries.scaling import scaling_laws
 
 _MOST_ROWS = 500
-_RUN_COLUMNS = ("started", "ended", "outcome", "workers", "cells_reused", "cells_computed", "cpu_seconds")
 
 
 def report_page(store: str, conditions: Sequence[str]) -> str:
     """The page names the store by the last part of its path, since it is made to be passed on."""
     location, name = locate(store), store_name(store)
-    facts = condition(
-        location, verify=False
-    )  # First, so that a running study is never called more complete than shown.
-    opened, results = fresh_results(location)
-    study, kind = opened.study, opened.study.kind
-    subject = plotting.Subject.of(opened, results, conditions)
-    results = subject.results
+    # First, so that a running study is never called more complete than shown.
+    facts = condition(location, verify=False)
+    results = Results.open(location).where(conditions)
+    study, kind, subject = results.store.study, results.store.study.kind, plotting.Subject.of(results)
     complete = facts["state"] == "complete"
     counts = (f"{facts[key]:,} {key.removeprefix('cells_')}" for key in ("cells_done", "cells_failed", "cells_pending"))
     state = f"{'Complete' if complete else 'Unfinished, so these results may change'}. Cells: {', '.join(counts)}."
     sections = [
         _answer(kind, results),
         Section("Figures", pictures=list(_pictures(subject, name, conditions))),
-        *_laws(kind, results),
+        *_laws(kind, subject.results),
         _definition(study),
         _provenance(facts),
         _reproduction(study),
@@ -59,9 +57,9 @@ def _grid(table: Table) -> Grid:
     return Grid(title, columns, [list(map(show, row)) for row in rows[:_MOST_ROWS]], numeric)
 
 
-def _answer(kind: Kind, results: xr.Dataset) -> Section:
-    names = selection.with_companions(results, [name for name in kind.answer if name in results])
-    meanings = [f"{name}: {text}." for name in names if (text := results[name].attrs.get("long_name"))]
+def _answer(kind: Kind, results: Results) -> Section:
+    names = selection.with_companions(results.variables, [name for name in kind.answer if name in results.variables])
+    meanings = [f"{name}: {text}." for name in names if (text := results.meaning(name))]
     notes = [*table_notes(results, names, _MOST_ROWS), " ".join([*meanings, "A question mark is an unknown value."])]
     return Section("Answer", list(map(_grid, readable_tables(results, names, _MOST_ROWS))), notes)
 
@@ -97,13 +95,12 @@ def _definition(study: Study) -> Section:
 
 def _provenance(facts: dict[str, Any]) -> Section:
     runs = facts["runs"]
-    rows = [[count, *(run.get(key) for key in _RUN_COLUMNS)] for count, run in enumerate(runs, 1)]
     used: dict[str, list[str]] = {}
     for count, run in enumerate(runs, 1):
         versions = ", ".join(f"{name} {version}" for name, version in run.get("versions", {}).items())
         used.setdefault(versions, []).append(str(count))
     tables = [
-        Table(("run", *_RUN_COLUMNS), rows, "Runs"),
+        replace(runs_table(facts, place="workers"), title="Runs"),
         Table(("runs", "versions"), [(", ".join(counts), text) for text, counts in used.items()], "Software"),
     ]
     if facts["errors"]:

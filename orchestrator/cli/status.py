@@ -8,7 +8,11 @@ import typer
 from orchestrator.cli.output import FormatOption, Table, emit, note
 from orchestrator.cli.run_options import StoreArgument
 
-_RUN_COLUMNS = ("started", "ended", "outcome", "where", "cells_reused", "cells_computed", "cpu_seconds")
+
+def runs_table(facts: dict[str, Any], *, place: str) -> Table:
+    """``place`` is the column that says what a run ran on: ``where`` or ``workers``."""
+    columns = ("started", "ended", "outcome", place, "cells_reused", "cells_computed", "cpu_seconds")
+    return Table(("run", *columns), [[n, *map(run.get, columns)] for n, run in enumerate(facts["runs"], 1)])
 
 
 def command(
@@ -27,7 +31,7 @@ def command(
     sizes = " × ".join(f"{size:,} {axis}" for axis, size in facts["axes"].items())
     tables = [
         Table(["study", store], [(key.replace("_", " "), value) for key, value in (brief | {"grid": sizes}).items()]),
-        Table(_RUN_COLUMNS, [[run.get(key) for key in _RUN_COLUMNS] for run in facts["runs"]]),
+        runs_table(facts, place="where"),
     ]
     if facts["errors"]:
         errors = [(error["cells"], error["message"], _cell(error["first_cell"])) for error in facts["errors"]]

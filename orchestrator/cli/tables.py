@@ -5,19 +5,18 @@ import json
 import sys
 from collections.abc import Sequence
 
-import xarray as xr
-
 from orchestrator.cli.output import Format, Table, note, render, strict, write_csv
+from orchestrator.results import Results
 from orchestrator.selection import COMPANIONS
 from orchestrator.tidy import row_axes, row_count, rows
-from studies.summaries.complexity import VERDICTS
+from studies.summaries.verdicts import VERDICTS
 
 
-def tidy_table(results: xr.Dataset, names: Sequence[str]) -> Table:
+def tidy_table(results: Results, names: Sequence[str]) -> Table:
     return Table([*row_axes(results, names), *names], rows(results, names))
 
 
-def print_variables(results: xr.Dataset, names: Sequence[str], output: Format, *, most_rows: int = 2000) -> None:
+def print_variables(results: Results, names: Sequence[str], output: Format, *, most_rows: int = 2000) -> None:
     """JSON and CSV have one row for each combination of axes. For reading, variables are grouped by their axes."""
     table = tidy_table(results, names)
     if output == "csv":
@@ -35,28 +34,32 @@ def print_variables(results: xr.Dataset, names: Sequence[str], output: Format, *
             note(line)
 
 
-def readable_tables(results: xr.Dataset, names: Sequence[str], most_rows: int) -> list[Table]:
+def readable_tables(results: Results, names: Sequence[str], most_rows: int) -> list[Table]:
+    """Where a number stands for a word, as 0 does for ``auto``, they show the word."""
+    words = {axis.name: {value: word for word, value in axis.words.items()} for axis in results.store.study.kind.axes}
     tables = []
     for group in _groups(results, names):
         table = tidy_table(results, group)
         headers = [_header(name, group) for name in table.columns]
-        tables.append(Table(headers, list(itertools.islice(table.rows, most_rows))))
+        spelled = [words.get(name, {}) for name in table.columns]
+        shown = itertools.islice(table.rows, most_rows)
+        tables.append(Table(headers, [list(map(dict.get, spelled, row, row)) for row in shown]))
     return tables
 
 
-def table_notes(results: xr.Dataset, names: Sequence[str], most_rows: int) -> list[str]:
+def table_notes(results: Results, names: Sequence[str], most_rows: int) -> list[str]:
     """What the tables leave out, and what their verdicts mean."""
     long = (group for group in _groups(results, names) if row_count(results, group) > most_rows)
     cut = any(next(itertools.islice(rows(results, group), most_rows, None), None) for group in long)
     lines = [f"These are the first {most_rows:,} rows. Narrow a query with --where, or use --format csv."] * cut
-    verdicts = {verdict for name in names if name.endswith("_verdict") for verdict in results[name].values.ravel()}
+    verdicts = {verdict for name in names if name.endswith("_verdict") for verdict in results.read(name).ravel()}
     return lines + [f"{key}: {text}" for key, text in VERDICTS.items() if any(key in v for v in verdicts)]
 
 
-def _groups(results: xr.Dataset, names: Sequence[str]) -> list[list[str]]:
+def _groups(results: Results, names: Sequence[str]) -> list[list[str]]:
     groups: dict[frozenset, list[str]] = {}
     for name in names:
-        groups.setdefault(frozenset(results[_stem(name, names) or name].dims), []).append(name)
+        groups.setdefault(frozenset(results.variables[_stem(name, names) or name]), []).append(name)
     return list(groups.values())
 
 

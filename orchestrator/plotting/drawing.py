@@ -14,7 +14,7 @@ from orchestrator.plotting.arrangement import Arrangement, Choices, arrange, is_
 from orchestrator.plotting.curves import Curves
 from orchestrator.plotting.heat import draw_heat
 from orchestrator.plotting.subject import Subject
-from orchestrator.results import fresh_results
+from orchestrator.results import Results
 from orchestrator.store.location import locate
 from studies.figures import Figure
 
@@ -41,7 +41,8 @@ def plot(
     storage_options: Mapping[str, Any] | None = None,
 ) -> matplotlib.figure.Figure:
     """Draw a study as ``lazychain plot`` does. Adjust the result as you like, and save it with ``savefig``."""
-    subject = Subject.of(*fresh_results(locate(store, storage_options)), [where] if isinstance(where, str) else where)
+    results = Results.open(locate(store, storage_options))
+    subject = Subject.of(results.where([where] if isinstance(where, str) else where))
     choices = Choices(x, y, colour, [facet] if isinstance(facet, str) else facet, scale)
     drawing = draw_study(subject, figure, choices)
     for text in drawing.notes:

@@ -1,15 +1,14 @@
 """A study's results, with what a picture must know of them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import xarray as xr
 
-from orchestrator import selection
+from orchestrator.dataset import as_dataset
 from orchestrator.plotting.arrangement import is_text
+from orchestrator.results import Results
 from orchestrator.store.findings import Census
-from orchestrator.store.store import Store
 from studies.figures import Figure, figures_of
 from studies.protocol import Kind
 
@@ -24,13 +23,11 @@ class Subject:
     """A picture travels without its notes, so it says these itself."""
 
     @classmethod
-    def of(cls, store: Store, results: xr.Dataset, conditions: Sequence[str] = ()) -> "Subject":
-        study, cells = store.study, Census.of(store)
+    def of(cls, results: Results) -> "Subject":
+        study, cells = results.store.study, Census.of(results.store)
         unfinished = f"Unfinished: {cells.done:,} cells done, {cells.failed:,} failed, {cells.pending:,} pending."
         searched = study.adaptive is not None and study.adaptive.mode == "search"
-        return cls(
-            study.kind, selection.where(results, study.kind, conditions), searched, (unfinished,) * (not cells.complete)
-        )
+        return cls(study.kind, as_dataset(results), searched, (unfinished,) * (not cells.complete))
 
     @property
     def figures(self) -> dict[str, Figure]:

@@ -25,8 +25,7 @@ class Damage:
 
 def find_damage(store: Store, *, checksums: bool = True) -> list[Damage]:
     """Without ``checksums``, look only for the missing chunks of finished cells, which would read as fill values."""
-    tiles = store.written_tiles()
-    cell_arrays = ["status", *(variable.name for variable in store.study.kind.variables)]
+    tiles, cell_arrays = store.written_tiles(), store.cell_names
     found = []
     for name in store.documents if checksums else cell_arrays:
         chunks: dict[str, list[Box]] = {}
@@ -44,6 +43,11 @@ def find_damage(store: Store, *, checksums: bool = True) -> list[Damage]:
             elif not affected or any(_has_finished_cells(store, box) for box in affected):
                 found.append(Damage(name, key, "missing", affected))
     return found
+
+
+def has_every_chunk(store: Store, name: str) -> bool:
+    """For an array that is written whole. A missing chunk would read as zeros."""
+    return {store.chunk_key(name, box) for box in _own_chunks(store, name)} <= set((store.location / name).names())
 
 
 def repair(store: Store, study: Study, found: list[Damage]) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -65,11 +65,11 @@ def skeleton(study: Study, tile: Mapping[str, int]) -> Files:
     return files | {f"{PRIVATE}/{ROOT}": json.dumps(_GROUP).encode(), INPUTS: pack_inputs(study)}
 
 
-def array_files(arrays: Iterable[tuple[str, Any]]) -> Files:
-    """The files of some named xarray variables."""
+def array_files(arrays: Mapping[str, tuple[tuple[str, ...], np.ndarray, Mapping]]) -> Files:
+    """The files of some named arrays, each given as its axes, values and attributes."""
     memory: dict[str, Any] = {}
-    for name, array in arrays:
-        _add_values(memory, name, array.dims, array.values, array.attrs)
+    for name, array in arrays.items():
+        _add_values(memory, name, *array)
     return _as_files(memory)
 
 
@@ -79,7 +79,7 @@ def array_documents(files: Files) -> dict[str, Any]:
 
 def root_document(attributes: Mapping[str, Any], arrays: Mapping[str, Any]) -> bytes:
     """The root group with consolidated metadata. An array is in the dataset once the root lists it."""
-    consolidated = {"kind": "inline", "must_understand": False, "metadata": dict(sorted(arrays.items()))}
+    consolidated = {"kind": "inline", "must_understand": False, "metadata": dict(arrays)}
     return json.dumps(_GROUP | {"attributes": attributes, "consolidated_metadata": consolidated}).encode()
 
 

@@ -82,9 +82,12 @@ class Store:
         return dict(zip(self.study.kind.dims, self.array("status").chunks, strict=True))
 
     @property
+    def cell_names(self) -> list[str]:
+        return ["status", *(variable.name for variable in self.study.kind.variables)]
+
+    @property
     def summary_names(self) -> list[str]:
-        cells = {"status", *self.study.axes, *(variable.name for variable in self.study.kind.variables)}
-        return [name for name in self.documents if name not in cells]
+        return [name for name in self.documents if name not in (*self.study.axes, *self.cell_names)]
 
     def array(self, name: str) -> zarr.Array:
         if name not in self._arrays:

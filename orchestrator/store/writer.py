@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from studies.grid import Box, as_slice, outer_index, select
 from studies.protocol import DONE, FAILED
 
 if TYPE_CHECKING:
-    import xarray as xr
+    from orchestrator.results import Summary
 
 
 class Placed(NamedTuple):
@@ -67,7 +68,7 @@ class Writer:
         self.journal.credit(computed, sum(finished.seconds for finished in held))
         self.journal.write(store.location)
 
-    def publish(self, summaries: xr.Dataset | None) -> None:
+    def publish(self, summaries: Mapping[str, Summary] | None) -> None:
         """Replace the summaries in the store. Without any, none can be stale while cells change."""
         store = self.store
         self._lease.check()
@@ -76,7 +77,7 @@ class Writer:
             store.location.write(layout.ROOT, layout.root_document(store.attributes, store.documents))
             concurrently(store.location.remove, stale)
         if summaries is not None:
-            files = layout.array_files((str(n), a) for n, a in summaries.variables.items() if n not in store.documents)
+            files = layout.array_files(summaries)
             store.location.write_all(files)
             store.documents = store.documents | layout.array_documents(files)
             store.location.write(layout.ROOT, layout.root_document(store.attributes, store.documents))

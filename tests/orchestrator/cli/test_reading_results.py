@@ -1,4 +1,7 @@
 import io
+import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -7,7 +10,8 @@ import xarray as xr
 
 import orchestrator
 from estimators import InputError
-from orchestrator.selection import where
+from orchestrator.results import Results
+from orchestrator.store.location import locate
 from studies import define
 
 CHAINS = ["m1", "two-state:p=0.2,q=0.3", "m2 as =SUM(A1)"]
@@ -37,7 +41,7 @@ def store(tmp_path_factory, client):
     ],
 )
 def test_any_axis_is_filtered_by_value_or_range(store, conditions, axis, kept):
-    assert where(orchestrator.open_results(store), STUDY.kind, conditions)[axis].values.tolist() == kept
+    assert Results.open(locate(store)).where(conditions).axes[axis].tolist() == kept
 
 
 @pytest.mark.parametrize(
@@ -52,7 +56,7 @@ def test_any_axis_is_filtered_by_value_or_range(store, conditions, axis, kept):
 )
 def test_a_condition_that_selects_nothing_says_why(store, condition, cause):
     with pytest.raises(InputError, match=cause):
-        where(orchestrator.open_results(store), STUDY.kind, [condition])
+        Results.open(locate(store)).where([condition])
 
 
 def test_json_is_strict_and_has_the_stored_numbers(cli, store):
@@ -93,3 +97,20 @@ def test_list_names_kinds_families_and_examples(cli):
     assert "transition-matrix" in listed["kinds"]
     assert "cycle:d=D" in listed["families"]
     assert "quickstart" in listed["examples"]
+
+
+@pytest.mark.parametrize("harm", [lambda chunk: chunk.unlink(), lambda chunk: chunk.write_bytes(b"rubbish")])
+def test_a_summary_that_is_lost_is_derived_again_and_never_read_as_zeros(store, tmp_path, harm):
+    copy = shutil.copytree(store, tmp_path / "copy")
+    harm(copy / "risk" / "c.0.0.0.0")
+    xr.testing.assert_identical(orchestrator.open_results(copy), orchestrator.open_results(store))
+
+
+@pytest.mark.parametrize("words", [["query"], ["export", "-o", "cells.parquet"]])
+def test_reading_a_finished_study_imports_no_large_library(store, tmp_path, words):
+    command = [sys.executable, "-X", "importtime", "-c", "from orchestrator.cli.app import main; main()"]
+    done = subprocess.run([*command, words[0], store, *words[1:]], cwd=tmp_path, capture_output=True, text=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert done.returncode == 0
+    assert "zarr" in imported
+    assert not imported & {"xarray", "pandas", "dask", "scipy", "numba"}
