@@ -1,14 +1,19 @@
-"""Run the benchmarks, and print a Markdown table. Exit with 1 if a target is missed."""
+"""Run the benchmarks, print a Markdown table, and rank the gaps. Exit with 1 if a target is missed."""
 
 import importlib
 import pkgutil
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-AREAS = [m.name for m in pkgutil.iter_modules([str(Path(__file__).parent)]) if m.name not in ("__main__", "harness")]
+from benchmarks.harness import Result
+
+_MODULES = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])]
+AREAS = [name for name in _MODULES if name not in ("__main__", "harness", "ladder")]
+HEADER = "| Work | Measured | Target | Behind it |\n|---|---|---|---|"
 
 
 def main(
@@ -16,23 +21,27 @@ def main(
     only: Annotated[str, typer.Option(help="Only the benchmarks whose name holds this text.")] = "",
     rehearse: Annotated[bool, typer.Option("--rehearse", help="Run each once, and report no figure.")] = False,
 ) -> None:
-    missed = 0
-    print("| work | measured | target | behind it |\n|---|---|---|---|")
-    for area in areas or AREAS:
+    gaps: list[Result] = []
+    print(HEADER)
+    for benchmark in _chosen(areas or AREAS, only):
+        if rehearse:
+            benchmark.rehearse()
+            print(f"| {benchmark.name} | ran | | |", flush=True)
+            continue
+        for result in benchmark.measure():
+            print(result.row(), flush=True)
+            gaps += [result] * (result.shortfall > 1)
+    if gaps:
+        print(f"\nThe gaps, worst first:\n\n{HEADER}")
+        print("\n".join(gap.row() for gap in sorted(gaps, key=lambda gap: -gap.shortfall)))
+    raise typer.Exit(1 if gaps else 0)
+
+
+def _chosen(areas: list[str], only: str) -> Iterator[Any]:
+    for area in areas:
         with tempfile.TemporaryDirectory() as folder:
-            for benchmark in importlib.import_module(f"benchmarks.{area}").benchmarks(Path(folder)):
-                if only not in benchmark.name:
-                    continue
-                if rehearse:
-                    benchmark.rehearse()
-                    print(f"| {benchmark.name} | ran | | |", flush=True)
-                    continue
-                value, met, detail = benchmark.measure()
-                missed += not met
-                figure = f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
-                target = f"{'≤' if getattr(benchmark, 'at_most', False) else '≥'} {benchmark.target:,g}"
-                print(f"| {benchmark.name} | {figure}{'' if met else ' (missed)'} | {target} | {detail} |", flush=True)
-    raise typer.Exit(1 if missed else 0)
+            benchmarks = importlib.import_module(f"benchmarks.{area}").benchmarks(Path(folder))
+            yield from (benchmark for benchmark in benchmarks if only in benchmark.name)
 
 
 typer.run(main)

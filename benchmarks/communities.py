@@ -10,7 +10,7 @@ import igraph
 import networkx as nx
 import numpy as np
 
-from benchmarks.harness import Figure, Race, best_seconds, command, peer_script
+from benchmarks.harness import Figure, Race, best_seconds
 from estimators import communities, graphs
 
 SMALL, LARGE = 10_000, 100_000
@@ -55,38 +55,24 @@ def growth(measure, unit: str, scale: float) -> tuple[float, str]:
 def benchmarks(folder: Path) -> Iterator[Race | Figure]:
     # Louvain is timed on the smaller graph alone. That flatters it, since its time grows faster than the edges.
     louvain = partial(nx.community.louvain_communities, nx.Graph(edges(SMALL).tolist()), seed=0)
-    louvain_script = partial(peer_script, "louvain_networkx", f"{SMALL}.edges", folder=folder)
     for nodes in (SMALL, LARGE):
-        name, file, share = f"LFR, {nodes:,} nodes", f"{nodes}.edges", lfr(SMALL).edges / lfr(nodes).edges
-        np.savetxt(folder / file, edges(nodes), fmt="%d")
+        name, share = f"LFR, {nodes:,} nodes", lfr(SMALL).edges / lfr(nodes).edges
         peer = igraph.Graph(nodes, edges(nodes))
         ours = partial(communities.find_communities, lfr(nodes))
-        our_command = partial(command, "communities", file, "--format", "json", folder=folder)
-        leiden_script = partial(peer_script, "leiden_igraph", file, folder=folder)
         yield Figure(f"{name}: NMI", partial(quality, nodes, peer), 0.95)
         yield Race(f"{name}, in Python", ours, louvain, "networkx's Louvain", 2, share)
-        yield Race(f"{name}, by command", our_command, louvain_script, "networkx's Louvain", 2, share)
         leiden = partial(peer.community_leiden, "modularity")
         yield Race(f"{name}, in Python, beside Leiden", ours, leiden, "igraph's Leiden", 2)
-        yield Race(f"{name}, by command, beside Leiden", our_command, leiden_script, "igraph's Leiden", 2)
     sizes = f"at {LARGE:,} nodes over that at {SMALL:,}"
     yield Figure(f"LFR, time an edge {sizes}", partial(growth, best_seconds, "µs", 1e6), 2, at_most=True)
     yield Figure(f"LFR, memory an edge {sizes}", partial(growth, peak_bytes, "bytes", 1), 1.25, at_most=True)
 
     blocks = graphs.as_graph("sbm")
     network = nx.Graph(blocks.adjacency)
-    nx.write_edgelist(network, folder / "blocks.edges", data=False)
     yield Race(
         "Five blocks of 40, in Python",
         partial(communities.find_communities, blocks),
         partial(nx.community.louvain_communities, network, seed=0),
-        "networkx's Louvain",
-        2,
-    )
-    yield Race(
-        "Five blocks of 40, by command (start-up alone)",
-        partial(command, "communities", "blocks.edges", "--format", "json", folder=folder),
-        partial(peer_script, "louvain_networkx", "blocks.edges", folder=folder),
         "networkx's Louvain",
         2,
     )

@@ -7,24 +7,14 @@ import numpy as np
 from deeptime.markov.tools import analysis
 from quantecon import gth_solve
 
-from benchmarks.harness import Figure, Race, command, peer_script, seconds, sweep
+from benchmarks.harness import Figure, Race, command, forget, seconds, sweep
 from estimators import as_chain, exact
-from estimators.exact import classes, distances, geometry, passage, quantities
 
 SIZE = 1000
 
 
 def afresh(work: Callable[..., object], *arguments: object) -> Callable[[], object]:
-    """Results are cached by matrix, so each run starts by dropping them."""
-
-    def run() -> object:
-        for module in (classes, distances, geometry, passage, quantities):
-            for value in vars(module).values():
-                if hasattr(value, "cache_clear"):
-                    value.cache_clear()
-        return work(*arguments)
-
-    return run
+    return lambda: (forget(), work(*arguments))
 
 
 def random_matrix(size: int, *, reversible: bool = False, link: float = 1.0) -> np.ndarray:
@@ -84,14 +74,6 @@ def analyses(folder: Path) -> Iterator[Race]:
         "10 × numpy.linalg.eig",
         target=1,
         peer_share=0.1,
-    )
-    np.save(folder / "small.npy", random_matrix(5))
-    yield Race(
-        "lazychain analyze, d = 5",
-        lambda: command("analyze", "small.npy", "--format", "json", folder=folder),
-        lambda: peer_script("analyze_deeptime", "small.npy", folder=folder),
-        "a deeptime script",
-        target=2,
     )
 
 

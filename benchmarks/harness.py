@@ -1,19 +1,43 @@
 """What a benchmark is, and how it is measured.
 
-Each other module here is an *area*. It has ``benchmarks(folder)``, which yields :class:`Race` and
-:class:`Figure` objects and may write under ``folder``.
+Each other module here is an *area*. It has ``benchmarks(folder)``, which yields :class:`Race`,
+:class:`Figure` and ``Ladder`` objects and may write under ``folder``.
 """
 
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
 LAZYCHAIN = str(Path(sys.executable).with_name("lazychain"))
+PEERS = Path(__file__).parent / "peers"
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    value: float
+    target: float
+    detail: str
+    at_most: bool = False
+    limit: float | None = None
+    """What the value would be if we took no longer than to import our libraries."""
+
+    @property
+    def shortfall(self) -> float:
+        """Above 1, the target is missed."""
+        return self.value / self.target if self.at_most else self.target / self.value
+
+    def row(self) -> str:
+        figure = f"{self.value:,.0f}" if self.value >= 100 else f"{self.value:.3g}"
+        if self.shortfall > 1:
+            bounded = self.limit is not None and self.limit < self.target
+            figure += f" (missed; imports alone allow {self.limit:.2g})" if bounded else " (missed)"
+        return f"| {self.name} | {figure} | {'≤' if self.at_most else '≥'} {self.target:,g} | {self.detail} |"
 
 
 @dataclass(frozen=True)
@@ -30,11 +54,12 @@ class Race:
     threads: int = 1
     """BLAS threads, for both sides."""
 
-    def measure(self) -> tuple[float, bool, str]:
+    def measure(self) -> Iterator[Result]:
         with threadpool_limits(self.threads):
             ours, peer = best_seconds(self.ours), best_seconds(self.peer) / self.peer_share
         share = "" if self.peer_share == 1 else f", timed on {self.peer_share:.2g} of the work"
-        return peer / ours, peer / ours >= self.target, f"{ours:.3g} s against {peer:.3g} s ({self.peer_name}{share})"
+        detail = f"{ours:.3g} s against {peer:.3g} s ({self.peer_name}{share})"
+        yield Result(self.name, peer / ours, self.target, detail)
 
     def rehearse(self) -> None:
         self.ours()
@@ -50,9 +75,9 @@ class Figure:
     target: float
     at_most: bool = False
 
-    def measure(self) -> tuple[float, bool, str]:
+    def measure(self) -> Iterator[Result]:
         value, detail = self.take()
-        return value, value <= self.target if self.at_most else value >= self.target, detail
+        yield Result(self.name, value, self.target, detail, self.at_most)
 
     def rehearse(self) -> None:
         self.take()
@@ -64,12 +89,24 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def best_seconds(work: Callable[[], object]) -> float:
-    """The best of up to five runs. There are always two, since the first may compile."""
-    times = [seconds(work), seconds(work)]
+def best_seconds(work: Callable[[], object], *, warm: bool = False) -> float:
+    """The best of up to five runs. There are two at least, since the first may compile, unless it is warm and long."""
+    times = [seconds(work)]
+    if warm and times[0] > 8:
+        return times[0]
+    times.append(seconds(work))
     while len(times) < 5 and sum(times[1:]) < 1:
         times.append(seconds(work))
     return min(times)
+
+
+def forget() -> None:
+    """Exact results and tables are cached by matrix, so a timed run starts by dropping them."""
+    for name, module in list(sys.modules.items()):
+        if name.startswith(("estimators.", "studies.simulation", "studies.inference", "studies.kinds")):
+            for value in list(vars(module).values()):
+                if hasattr(value, "cache_clear"):
+                    value.cache_clear()
 
 
 def command(*arguments: object, folder: Path) -> str:
@@ -96,8 +133,7 @@ def peak_megabytes(*arguments: object, folder: Path, status: int = 0) -> float:
 
 def peer_script(name: str, *arguments: object, folder: Path) -> str:
     """Run ``benchmarks/peers/NAME.py`` as a user would, start-up included."""
-    script = Path(__file__).parent / "peers" / f"{name}.py"
-    return _output([sys.executable, str(script), *map(str, arguments)], folder)
+    return _output([sys.executable, str(PEERS / f"{name}.py"), *map(str, arguments)], folder)
 
 
 def _output(arguments: list[str], folder: Path) -> str:

@@ -1,4 +1,4 @@
-"""Inference from one trajectory: coverage, level, posterior intervals against deeptime, studies against QuantEcon."""
+"""Inference from one trajectory: coverage, level, and posterior intervals against deeptime."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Figure, Race, sweep
-from benchmarks.peers import inference_quantecon as peer
+from benchmarks.harness import Figure, Race
 from estimators import as_chain, exact, intervals, sample_counts
 from estimators.estimation import Sample
 from studies import define
@@ -24,7 +23,6 @@ COVERAGE_CASES = {
     "barely visited": ("two-state:p=0.002,q=0.5", 2000),
 }
 LEVEL_CASES = {"three states": "birth-death:d=3,up=0.3,down=0.3", "periodic": "cycle:d=6", "sticky": STICKY}
-REPLICATES = 4000
 
 
 def coverage(source: object, length: int, replicates: int = 600) -> tuple[float, str]:
@@ -84,36 +82,6 @@ def posterior_races() -> Iterator[Race]:
             yield Race(f"posterior interval, {quantity}, {name}, 500 draws", ours, theirs, "deeptime BayesianMSM", 5)
 
 
-def study_races(folder: Path) -> Iterator[Race]:
-    """Our side is the whole command on one worker, intervals included. The peer's start-up is not counted."""
-    cases = [(name, 10, REPLICATES, 10) for name in peer.STUDIES if name != "pseudo-gap-skipped"]
-    for name, states, replicates, target in [*cases, ("pi-min", 100, 1000, 10), ("pseudo-gap-skipped", 10, 400, 10)]:
-        matrix, path = reversible_matrix(states), folder / f"{states}.npy"
-        np.save(path, matrix)
-        options = {
-            "pseudo-gap-skipped": ("--estimator", "skipped"),
-            "cover-time": ("--visits", ",".join(map(str, peer.VISITS))),
-        }.get(name, ())
-        arguments = (
-            name.removesuffix("-skipped"),
-            "--chain",
-            path,
-            "--replicates",
-            replicates,
-            "--workers",
-            1,
-            *options,
-        )
-        yield Race(
-            f"sweep {name}, {states} states, {replicates:,} replicates, lengths to 1e6",
-            partial(sweep, *arguments, folder=folder),
-            partial(peer.STUDIES[name], matrix, 20),
-            "QuantEcon and NumPy",
-            target,
-            peer_share=20 / replicates,
-        )
-
-
 def benchmarks(folder: Path) -> Iterator[Race | Figure]:
     for name, (chain, length) in COVERAGE_CASES.items():
         yield Figure(f"least coverage of the default 95% interval, {name}", partial(coverage, chain, length), 0.95)
@@ -121,4 +89,3 @@ def benchmarks(folder: Path) -> Iterator[Race | Figure]:
     for name, chain in LEVEL_CASES.items():
         yield Figure(f"largest level of the 5% identity tests, {name}", partial(level, chain), 0.058, at_most=True)
     yield from posterior_races()
-    yield from study_races(folder)

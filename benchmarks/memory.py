@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchmarks.harness import Figure, Race, best_seconds, command, peer_script
+from benchmarks.harness import Figure, Race, best_seconds
 from benchmarks.peers.contexts_numpy import count_words
 from estimators import as_chain, memory, samplers
 
@@ -23,15 +23,6 @@ def benchmarks(folder):
             "NumPy",
             2,
         )
-    path = folder / "bases.npy"
-    np.save(path, generator.integers(4, size=5 * 10**8, dtype=np.uint8))
-    yield Race(
-        "estimate --order 5: 4 symbols, 5e+08 observations",
-        lambda: command("estimate", path, "--order", 5, "--format", "json", folder=folder),
-        lambda: peer_script("contexts_numpy", path, 4, 5, folder=folder),
-        "NumPy script",
-        2,
-    )
 
 
 def _step_ratio(order):

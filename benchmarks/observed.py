@@ -1,4 +1,4 @@
-"""Counting observations, and the commands for the user's own data."""
+"""Counting observations from files."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Figure, Race, command, peak_megabytes, peer_script
+from benchmarks.harness import Figure, Race, command, peak_megabytes
 from estimators import as_chain
 from estimators.observed import read_observations
 
@@ -15,9 +15,9 @@ SIZE = 10
 
 
 def benchmarks(folder: Path) -> Iterator[Race | Figure]:
-    run, peer = partial(command, folder=folder), partial(peer_script, "observed_numpy", folder=folder)
+    run = partial(command, folder=folder)
     np.save(folder / "chain.npy", as_chain(f"dirichlet:d={SIZE}").matrix)
-    for name, length in {"1e8.npy": LENGTH, "1e7.npy": 1e7, "1e7.csv": 1e7, "1e5.csv": 1e5, "1e3.csv": 1e3}.items():
+    for name, length in {"1e8.npy": LENGTH, "1e7.npy": 1e7}.items():
         run("simulate", "chain.npy", "--length", length, "--output", name)
     run("simulate", "birth-death:d=100,up=0.1,down=0.1", "--length", LENGTH, "--output", "sticky.npy")
 
@@ -34,20 +34,6 @@ def benchmarks(folder: Path) -> Iterator[Race | Figure]:
             peer_share=0.2,
         )
     yield Figure("estimate: peak memory at 1e8 observations over that at 1e7", partial(_growth, folder), 1.1, True)
-
-    for name in ("1e3.csv", "1e7.csv", "1e8.npy"):
-        work = f"estimate, whole command, {name}"
-        yield Race(work, partial(run, "estimate", name), partial(peer, "estimate", name), "pandas and NumPy", 2)
-    for name in ("1e3.csv", "1e5.csv"):
-        ours, theirs = (
-            partial(run, "test", name, "--reference", "chain.npy"),
-            partial(peer, "test", name, "chain.npy", 999),
-        )
-        yield Race(f"test, whole command, {name}", ours, theirs, "pandas, NumPy and QuantEcon", 2)
-    for length, name in (("1e3", "out.csv"), ("1e7", "out.csv"), ("1e8", "out.npy")):
-        ours = partial(run, "simulate", "chain.npy", "--length", length, "--output", name, "--force")
-        theirs = partial(peer, "simulate", "chain.npy", length, name)
-        yield Race(f"simulate, whole command, {length} states to {name[3:]}", ours, theirs, "QuantEcon and pandas", 2)
 
 
 def _count(path: Path) -> np.ndarray:

@@ -69,6 +69,11 @@ def first_time(matrices, average):
         power, times = power @ matrices, times + early
 
 
+def transition_matrix(matrix, replicates):
+    tables = counts(matrix, replicates)
+    return np.abs(tables / np.maximum(tables.sum(-1, keepdims=True), 1) - matrix).sum(-1).max(-1) >= EPSILON
+
+
 def pi_min(matrix, replicates):
     return np.abs(counts(matrix, replicates).sum(-1).min(-1) / LENGTHS / stationary(matrix).min() - 1) >= EPSILON
 
@@ -134,6 +139,7 @@ def cover_time(matrix, replicates):
 
 
 STUDIES = {
+    "transition-matrix": transition_matrix,
     "pi-min": pi_min,
     "pseudo-gap": pseudo_gap_study,
     "pseudo-gap-skipped": skipped_study,

@@ -27,7 +27,8 @@ def command(
     reading: Reading,
     length: Annotated[str | None, typer.Option(metavar="M", help="The number of states in a run, such as 1e6.")] = None,
     output: Annotated[
-        Path | None, typer.Option(help="A .npy, .csv or .tsv file, or else text. By default, standard output.")
+        Path | None,
+        typer.Option("--output", "-o", help="A .npy, .csv or .tsv file, or else text. By default, standard output."),
     ] = None,
     seed: Annotated[int, typer.Option(help="Keys every random draw.")] = 0,
     alpha: Annotated[float, typer.Option(help="Simulate the α-lazy version of the chain.")] = 0.0,

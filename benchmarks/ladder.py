@@ -1,0 +1,81 @@
+"""One path of the product at three sizes, by command and in Python, each beside its peer."""
+
+import contextlib
+import io
+import os
+import runpy
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from unittest import mock
+
+from threadpoolctl import threadpool_limits
+
+from benchmarks.harness import PEERS, Result, best_seconds, command, forget, peer_script
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """Each function takes a size. The sizes are small, large and ten times that."""
+
+    name: str
+    sizes: Sequence[int]
+    words: Callable[[int], Sequence[object]]
+    """The arguments of ``lazychain``."""
+    python: Callable[[int], object] | None
+    script: Callable[[int], Sequence[object]]
+    """The name of the peer's script, and its arguments. In Python it runs with its libraries already imported."""
+    peer_name: str
+    libraries: str
+    """What the command cannot do without. Importing them is the least time that it could take."""
+    folder: Path
+    peer_most: int | None = None
+    """Where the peer's cost is linear, it is timed on no more than this size, and its start-up is counted once."""
+    target: float = 2
+    """At the largest size. At the others it is 2."""
+
+    def measure(self) -> Iterator[Result]:
+        in_process, whole = cache(self._peer_in_process), cache(self._peer_whole)
+        for size in self.sizes:
+            timed, target = min(size, self.peer_most or size), self.target if size == self.sizes[-1] else 2
+            best = partial(best_seconds, warm=size != self.sizes[0])
+            ours = best(lambda size=size: command(*self.words(size), folder=self.folder))
+            peer = whole(timed) + (size > timed and in_process(timed) * (size / timed - 1))
+            yield self._result("by command", size, ours, peer, target, _import_seconds(self.libraries))
+            if self.python is not None:
+                with contextlib.chdir(self.folder), threadpool_limits(1):
+                    ours = best(lambda size=size: (forget(), self.python(size)))
+                yield self._result("in Python", size, ours, in_process(timed) * size / timed, target, None)
+
+    def rehearse(self) -> None:
+        command(*self.words(self.sizes[0]), folder=self.folder)
+        peer_script(*self.script(self.sizes[0]), folder=self.folder)
+
+    def _result(self, how: str, size: int, ours: float, peer: float, target: float, least: float | None) -> Result:
+        detail = f"{ours:.3g} s against {peer:.3g} s ({self.peer_name})"
+        return Result(f"{self.name}: {size:,}, {how}", peer / ours, target, detail, limit=least and peer / least)
+
+    def _peer_whole(self, size: int) -> float:
+        return best_seconds(partial(peer_script, *self.script(size), folder=self.folder), warm=size != self.sizes[0])
+
+    def _peer_in_process(self, size: int) -> float:
+        name, *arguments = map(str, self.script(size))
+        with (
+            contextlib.chdir(self.folder),
+            contextlib.redirect_stdout(io.StringIO()),
+            mock.patch.object(sys, "argv", [name, *arguments]),
+            mock.patch.object(sys, "path", [str(PEERS), *sys.path]),
+            threadpool_limits(1),
+        ):
+            run = partial(runpy.run_path, os.fspath(PEERS / f"{name}.py"), run_name="__main__")
+            return best_seconds(run, warm=size != self.sizes[0])
+
+
+@cache
+def _import_seconds(libraries: str) -> float:
+    """With the garbage collector off and no clean-up at exit, which is as quick as importing gets."""
+    code = f"import gc, os; gc.disable(); import {libraries}; os._exit(0)"
+    return best_seconds(partial(subprocess.run, [sys.executable, "-c", code], check=True))
