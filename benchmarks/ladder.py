@@ -41,6 +41,7 @@ class Ladder:
         in_process, whole = cache(self._peer_in_process), cache(self._peer_whole)
         for size in self.sizes:
             timed, target = min(size, self.peer_most or size), self.target if size == self.sizes[-1] else 2
+            self.words(size)  # It may make the input.
             best = partial(best_seconds, warm=size != self.sizes[0])
             ours = best(lambda size=size: command(*self.words(size), folder=self.folder))
             peer = whole(timed) + (size > timed and in_process(timed) * (size / timed - 1))

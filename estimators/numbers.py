@@ -89,6 +89,13 @@ def check_alpha(alpha: float) -> float:
     return canonical(alpha)
 
 
+def check_fraction(name: str, value: float) -> float:
+    """Return a number strictly between 0 and 1, or refuse it."""
+    if not 0 < value < 1:
+        raise InputError(f"{name} must lie strictly between 0 and 1, not {value:g}.")
+    return float(value)
+
+
 def check_length(length: object) -> int:
     """Return a trajectory's number of states, or refuse one out of range."""
     states = parse_whole(length)

@@ -1,28 +1,17 @@
-"""The axes and options that kinds have in common. Adapt one with ``dataclasses.replace``."""
+"""The axes, options and variables that kinds have in common. Adapt one with ``dataclasses.replace``."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from estimators import chains
-from estimators.errors import InputError
-from estimators.numbers import check_alpha, check_length
-from studies.protocol import Axis, Input, InputType, Option
+from estimators.numbers import check_alpha, check_fraction, check_length
+from studies.protocol import Axis, Input, InputType, Option, Variable
 
 if TYPE_CHECKING:
     from estimators.chains import Chain, Reading
     from estimators.chains.spec import Families
-
-
-def between(name: str, low: float, high: float) -> Callable[[float], None]:
-    """A check that a value lies strictly between two bounds."""
-
-    def check(value: float) -> None:
-        if not low < value < high:
-            raise InputError(f"{name} must lie strictly between {low:g} and {high:g}, not {value:g}.")
-
-    return check
 
 
 def chain_input(chain: Chain) -> Input:
@@ -57,17 +46,20 @@ CHAIN = Axis(
     inputs=CHAINS,
 )
 ALPHA = Axis("alpha", "Laziness α in [0, 1); 0 is the chain itself.", "single", float, "0", check_alpha)
-EPSILON = Axis("epsilon", "Accuracy ε.", "shared", float, "0.1", between("epsilon", 0, 1))
+EPSILON = Axis("epsilon", "Accuracy ε.", "shared", float, "0.1", partial(check_fraction, "epsilon"))
 DELTA = Axis(
     "delta",
     "Confidence δ: the chance of a miss that is allowed.",
     "summary",
     float,
     "0.05",
-    between("delta", 0, 1),
+    partial(check_fraction, "delta"),
 )
 LENGTH = Axis("length", "States in the lazy trajectory.", "shared", int, "1e2:1e6:9", check_length)
 REPLICATE = Axis("replicate", "Independent trajectories for each point of the grid.", "replicate", int, "1000")
 
 START = Option("start", 'A state\'s label, or "stationary". By default, the first state.', str | None, None)
 SAMPLER = Option("sampler", "How counts are drawn; the law is the same.", Literal["auto", "step", "leap"], "auto")
+
+PI_MIN = Variable("pi_min", "Least stationary probability", ("chain",))
+STATES = Variable("states", "Number of states", ("chain",), "int64")

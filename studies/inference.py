@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from estimators import estimation, exact, intervals
 from estimators.errors import InputError
-from studies.axes import ALPHA, CHAIN, DELTA, EPSILON, LENGTH, REPLICATE, between
+from estimators.numbers import check_fraction
+from studies.axes import ALPHA, CHAIN, DELTA, EPSILON, LENGTH, REPLICATE
 from studies.protocol import Axis, Option, Variable
 from studies.simulation import check_chains, lazy_chain, lazy_counts, start_of
 
@@ -35,7 +37,9 @@ _BY_INTERVAL = ("chain", "alpha", "interval", "delta", "length", "replicate")
 MAX_LAG = Option(
     "max_lag", "The longest skip, for estimators that skip.", int, 10, lambda lag: estimation.check_max_lag(lag)
 )
-THRESHOLD = Option("threshold", "The distance ξ that counts as mixed.", float, 0.25, between("threshold", 0, 1))
+THRESHOLD = Option(
+    "threshold", "The distance ξ that counts as mixed.", float, 0.25, partial(check_fraction, "threshold")
+)
 DRAWS = Option("draws", "Posterior draws. By default, as `estimate` takes.", int | None, None)
 ERROR = Option(
     "error",
@@ -43,8 +47,6 @@ ERROR = Option(
     Literal["absolute", "relative", "relaxation"],
     "absolute",
 )
-PI_MIN = Variable("pi_min", "Least stationary probability", ("chain",))
-STATES = Variable("states", "Number of states", ("chain",), "int64")
 LAZY_PSEUDO_GAP = Variable("lazy_pseudo_gap", "Pseudo-spectral gap of the lazy chain", ("chain", "alpha"))
 LAZY_MIXING_TIME = Variable("lazy_mixing_time", "Mixing time of the lazy chain", ("chain", "alpha"))
 ERROR_SCALE = Variable("error_scale", "The error of the gap that a loss of 1 stands for", ("chain", "alpha"))

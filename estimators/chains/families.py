@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from estimators.chains.chain import check_size
-from estimators.chains.spec import Families
+from estimators.chains.spec import by_name
 from estimators.errors import InputError
 
 
@@ -130,13 +130,10 @@ def m2() -> Any:
     return np.tile([0.5, 0.2, 0.3], (3, 1))
 
 
-FAMILIES: Families = {
-    family.__name__.replace("_", "-"): family
-    for family in (
-        *(cycle, biased_cycle, path, two_state, birth_death, complete, bipartite_clique, hypercube),
-        *(ehrenfest, barbell, shift_register, pachinko, dirichlet, random_sparse, random_periodic, m1, m2),
-    )
-}
+FAMILIES = by_name(
+    *(cycle, biased_cycle, path, two_state, birth_death, complete, bipartite_clique, hypercube),
+    *(ehrenfest, barbell, shift_register, pachinko, dirichlet, random_sparse, random_periodic, m1, m2),
+)
 
 
 def _within(name: str, value: int, least: int, most: float = np.inf) -> int:

@@ -191,10 +191,4 @@ def _named_weights(parts: Mapping[str, Any], matrices: list[str], path: Path, re
 
 
 def _market_weights(path: Path) -> Weights:
-    from scipy.io import mminfo, mmread
-
-    with files.reading_file(path, "Matrix Market"):
-        path.stat()
-        rows, columns, entries, *_ = mminfo(path)
-        check_size(path.name, states=max(rows, columns), edges=entries)
-        return Weights(mmread(path, spmatrix=False))
+    return Weights(files.read_market(path, lambda size, entries: check_size(path.name, states=size, edges=entries)))

@@ -13,11 +13,10 @@ import numpy as np
 from estimators.arrays import FloatArray
 from estimators.chains.repair import Weights
 from estimators.errors import InputError
-from estimators.files.cells import as_label, is_number, is_total, quoted
+from estimators.files.cells import as_label, groups_thousands, is_number, is_total, quoted
 
 Rows = list[list[str]]
 _BLANKS = ("", "-", "–", "—", ".")
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _FIXED_POINT = re.compile(r"\d*[.,](\d{1,9})\s*%?")
 _AUTOMATIC_NAME = re.compile(r"(?:V|X|col(?:umn)? ?|\[,?)?\d+(?:,?\])?", re.IGNORECASE)
 
@@ -74,7 +73,7 @@ def numbers_of(
             row, column = (n[k] if n and k < len(n) else k for n, k in ((rows, i), (columns, j)))
             raise InputError(f'{name}: row "{row}", column "{column}" is {quoted([cell])}, which is not a number.')
     notes, commas = [], [cell for cell in cells if "," in cell]
-    thousands = bool(commas) and all(map(_THOUSANDS.fullmatch, commas))
+    thousands = bool(commas) and all(map(groups_thousands, commas))
     if thousands and separator == ";":
         raise InputError(
             f'{name}: the comma in "{commas[0]}" may mark decimals or thousands. Write numbers without it.'

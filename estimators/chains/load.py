@@ -12,7 +12,7 @@ from estimators import plugins
 from estimators.chains.chain import Chain
 from estimators.chains.families import FAMILIES
 from estimators.chains.reading import Reading
-from estimators.chains.spec import Families, Spec, expand_spec, family_name
+from estimators.chains.spec import Families, Spec, expand_spec, family_name, only_member
 from estimators.errors import InputError
 
 MAX_SPEC_EDGES = 2**27
@@ -34,10 +34,7 @@ def load_chains(source: Any, reading: Reading | None = None) -> list[Chain]:
 
 def as_chain(source: Any, reading: Reading | None = None) -> Chain:
     """The one chain that ``source`` names or holds."""
-    chains = load_chains(source, reading)
-    if len(chains) > 1:
-        raise InputError(f"{source} names {len(chains)} chains, but one is needed here.")
-    return chains[0]
+    return only_member(load_chains(source, reading), source, "chains")
 
 
 def names_file(text: str, families: Families) -> bool:

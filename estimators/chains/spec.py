@@ -8,10 +8,10 @@ import inspect
 import itertools
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from estimators.errors import InputError, unknown_name
 from estimators.numbers import MAX_LIST, parse_real, parse_span, parse_whole
@@ -19,6 +19,7 @@ from estimators.numbers import MAX_LIST, parse_real, parse_span, parse_whole
 _WHOLE = re.compile(r"\s*-?\d+(\.\.\d+)?\s*")
 
 Families = Mapping[str, Callable[..., Any]]
+Member = TypeVar("Member")
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,17 @@ class Spec:
 def family_name(text: str) -> str:
     """The family that a spec names, in canonical form."""
     return text.partition(":")[0].strip().lower().replace("_", "-")
+
+
+def by_name(*families: Callable[..., Any]) -> Families:
+    return {family_name(family.__name__): family for family in families}
+
+
+def only_member(members: Sequence[Member], source: object, plural: str) -> Member:
+    """The member, where a spec may name no more than one."""
+    if len(members) > 1:
+        raise InputError(f"{source} names {len(members)} {plural}, but one is needed here.")
+    return members[0]
 
 
 def expand_spec(text: str, families: Families, *, what: str = "chain family") -> list[Spec]:

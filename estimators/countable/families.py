@@ -15,7 +15,7 @@ from estimators import exact
 from estimators.arrays import FloatArray, IntArray, WordArray
 from estimators.chains.chain import Chain
 from estimators.chains.families import birth_death
-from estimators.chains.spec import Families, expand_spec
+from estimators.chains.spec import by_name, expand_spec, only_member
 from estimators.errors import InputError
 from estimators.numbers import check_alpha
 
@@ -141,12 +141,9 @@ def countdown(b: float = 2.0) -> CountableChain:
     return Countdown(b)
 
 
-FAMILIES: Families = {"reflected-walk": reflected_walk, "countdown": countdown}
+FAMILIES = by_name(reflected_walk, countdown)
 
 
 def as_countable(spec: str) -> CountableChain:
     """The one chain that a spec such as ``countdown:b=2`` names."""
-    members = expand_spec(spec, FAMILIES, what="countable chain")
-    if len(members) > 1:
-        raise InputError(f"{spec} names {len(members)} chains, but one is needed here.")
-    return members[0].build()
+    return only_member(expand_spec(spec, FAMILIES, what="countable chain"), spec, "chains").build()

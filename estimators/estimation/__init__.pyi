@@ -22,7 +22,6 @@ from .mixing import contraction_coefficient as contraction_coefficient
 from .own import apply_own as apply_own
 from .pi_min import PI_MIN_ESTIMATORS as PI_MIN_ESTIMATORS
 from .plug_in import fitted_matrix as fitted_matrix
-from .plug_in import smoothed_matrix as smoothed_matrix
 from .problems import ERRORS as ERRORS
 from .problems import PI_MIN_PROBLEM as PI_MIN_PROBLEM
 from .problems import Estimator as Estimator
@@ -38,4 +37,5 @@ from .transition_matrix import invert_laziness as invert_laziness
 from .transition_matrix import lazy_matrix_extension as lazy_matrix_extension
 from .transition_matrix import matrix_sample_complexity as matrix_sample_complexity
 from .transition_matrix import row_distance as row_distance
+from .transition_matrix import smoothed_matrix as smoothed_matrix
 from .transition_matrix import transition_matrix_problem as transition_matrix_problem

@@ -15,11 +15,12 @@ from numpy.typing import ArrayLike
 
 from estimators.arrays import BoolArray, FloatArray, IntArray
 from estimators.errors import InputError, unknown_name
-from estimators.estimation.checks import check_fraction, check_max_lag
+from estimators.estimation.checks import check_max_lag
 from estimators.estimation.plug_in import fitted_matrix
 from estimators.estimation.problems import Estimator, Tuning
 from estimators.estimation.sample import Piece, Sample
 from estimators.exact import batched
+from estimators.numbers import check_fraction
 
 DENSE_STATES = 256
 MAX_PLUG_IN_STATES = 2048

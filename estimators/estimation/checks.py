@@ -25,13 +25,6 @@ def check_counts(counts: ArrayLike) -> IntArray:
     return matrix.astype(np.int64)
 
 
-def check_fraction(name: str, value: float) -> float:
-    """Return a number strictly between 0 and 1, or refuse it."""
-    if not 0 < value < 1:
-        raise InputError(f"{name} must lie strictly between 0 and 1, not {value:g}.")
-    return float(value)
-
-
 def check_max_lag(max_lag: int) -> int:
     if not 1 <= max_lag <= MAX_LAG:
         raise InputError(f"max_lag must lie between 1 and {MAX_LAG:,}, not {max_lag}.")

@@ -13,9 +13,7 @@ from estimators.arrays import IntArray, WordArray
 from estimators.chains.chain import Chain
 from estimators.compiled import kernel
 from estimators.samplers.alias import AliasTables, alias_tables, draw_edge
-from estimators.samplers.bisection import bisect
-from estimators.samplers.counts import choose_route
-from estimators.samplers.stacks import plan_rounds, pop_stacks
+from estimators.samplers.counts import choose_route, leap
 from estimators.samplers.starts import Start, first_states
 from estimators.samplers.streams import Stream
 from estimators.samplers.variates import Word, word
@@ -56,10 +54,7 @@ def _leap(chain: Chain, generators: WordArray, states: IntArray, owed: IntArray,
     while (steps := 1 << int(owed.sum(axis=1).max()).bit_length() >> 1) >= _least_leap(chain):
         rows = np.flatnonzero(owed.sum(axis=1) >= steps)
         own, last = generators[rows], states[rows]
-        if choose_route(chain, steps + 1, "leap") == "stacks":
-            counts = pop_stacks(chain, steps, plan_rounds(chain, steps), own, last)
-        else:
-            counts = bisect(chain, steps, own, last)
+        counts = leap(chain, steps, own, last, route=choose_route(chain, steps + 1, "leap"))
         arrivals = np.add.reduceat(counts, chain.row_starts[:-1], axis=1)
         arrivals[np.arange(len(rows)), states[rows]] -= 1
         arrivals[np.arange(len(rows)), last] += 1

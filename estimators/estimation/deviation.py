@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable
 
 from estimators.errors import InputError
-from estimators.estimation.checks import check_fraction
+from estimators.numbers import check_fraction
 
 
 def yu_bound(*, blocks: int, beta: float, epsilon: float) -> float:

@@ -7,11 +7,6 @@ from estimators.estimation.transition_matrix import empirical_matrix
 from estimators.exact import batched
 
 
-def smoothed_matrix(counts: IntArray) -> FloatArray:
-    """``(N_ij + 1/d) / (N_i + 1)``: positive, and so ergodic."""
-    return empirical_matrix(counts + 1 / counts.shape[-1])
-
-
 def fits_irreducibly(counts: IntArray) -> np.ndarray:
     """For counts shaped ``(replicates, d, d)``, whether the transitions seen lead from every state to every other."""
     linked = np.asarray(counts.all(axis=(-1, -2)))
@@ -24,11 +19,6 @@ def fits_irreducibly(counts: IntArray) -> np.ndarray:
 def fitted_matrix(counts: IntArray) -> FloatArray:
     """The maximum-likelihood matrix where that is irreducible, and otherwise the smoothed one."""
     return empirical_matrix(counts + ~fits_irreducibly(counts)[:, None, None] / counts.shape[-1])
-
-
-def lazy_matrix(matrices: FloatArray, alpha: float) -> FloatArray:
-    """``αI + (1 - α)P``."""
-    return matrices if alpha == 0 else (1 - alpha) * matrices + alpha * np.eye(matrices.shape[-1])
 
 
 def balanced(deviations: FloatArray, law: FloatArray) -> FloatArray:

@@ -44,9 +44,9 @@ def empirical_matrix(counts: np.ndarray, layout: RowLayout | None = None) -> Flo
     return rows
 
 
-def smoothed_matrix(counts: np.ndarray, layout: RowLayout) -> FloatArray:
-    """``(N_ij + 1/d) / (N_i + 1)``."""
-    return empirical_matrix(counts + layout.uniform, layout)
+def smoothed_matrix(counts: np.ndarray, layout: RowLayout | None = None) -> FloatArray:
+    """``(N_ij + 1/d) / (N_i + 1)``: positive, and so ergodic."""
+    return empirical_matrix(counts + (1 / counts.shape[-1] if layout is None else layout.uniform), layout)
 
 
 MATRIX_ESTIMATORS = {"empirical": empirical_matrix, "smoothed": smoothed_matrix}

@@ -17,7 +17,7 @@ from estimators.arrays import FloatArray, IntArray
 from estimators.errors import InputError
 from estimators.exact.powers import MAX_SQUARINGS, Ladder
 from estimators.exact.stack import Stack, pick
-from estimators.numbers import parse_whole
+from estimators.numbers import check_fraction, parse_whole
 
 _MIXED = 0.125
 _SLOW_MODES = 24
@@ -76,8 +76,8 @@ def _distance(deviations: FloatArray, law: FloatArray, average: bool) -> FloatAr
 
 def check_threshold(threshold: ArrayLike) -> FloatArray:
     values = np.asarray(threshold, float)
-    for value in values[~((values > 0) & (values < 1))][:1]:
-        raise InputError(f"the threshold must lie strictly between 0 and 1, not {value:g}.")
+    for extreme in (values.min(initial=0.5), values.max(initial=0.5)):
+        check_fraction("the threshold", extreme)
     return values
 
 

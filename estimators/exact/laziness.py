@@ -19,6 +19,7 @@ from estimators.exact.classes import chain_of, require_irreducible
 from estimators.exact.distances import first_times
 from estimators.exact.gaps import Gaps
 from estimators.exact.names import LAZY_CLAIMS
+from estimators.exact.powers import lazy_matrix
 from estimators.numbers import check_alpha
 
 _STACKED_STATES = 64
@@ -119,8 +120,7 @@ def _table(chains: Sequence[Chain], alphas: FloatArray, goals: Goals) -> FloatAr
             continue
         for first in range(0, len(places), _STACKED_CHAINS):
             indices, rows = np.transpose(places[first : first + _STACKED_CHAINS])
-            part = alphas[rows, None, None]
-            stack = Gaps((1 - part) * np.array([chains[index].matrix for index in indices]) + part * np.eye(size))
+            stack = Gaps(lazy_matrix(np.array([chains[index].matrix for index in indices]), alphas[rows, None, None]))
             gaps = [*(getattr(stack, name) for name in _GAPS), stack.pseudo_gap.value, stack.pseudo_gap.k]
             table[indices, rows] = np.transpose([*gaps, *first_times(stack, goals)])
     return table

@@ -33,6 +33,11 @@ def squared(matrices: FloatArray, times: int = 1) -> FloatArray:
     return matrices
 
 
+def lazy_matrix(matrices: FloatArray, alpha: float | FloatArray) -> FloatArray:
+    """``αI + (1 - α)P``."""
+    return (1 - alpha) * matrices + alpha * np.eye(matrices.shape[-1]) if np.any(alpha) else matrices
+
+
 def rescaled(matrices: FloatArray, log_law: FloatArray) -> FloatArray:
     """``D^½ P D^-½`` with ``D = diag π``, even where π underflows. Minus ``log_law`` undoes it."""
     if np.abs(log_law).max(initial=0) < 600:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from estimators.arrays import FloatArray, IntArray
-from estimators.exact.powers import MAX_SQUARINGS, rescaled, squared
+from estimators.exact.powers import MAX_SQUARINGS, lazy_matrix, rescaled, squared
 from estimators.exact.stack import Stack, pick
 
 RESOLUTION = 1e-6
@@ -145,7 +145,7 @@ class Modes:
             # eigenvalues, and otherwise within a relative h.
             halvings = 1 if self.reversible else 36
             step = 2.0**-halvings
-            lazy = squared(step * pick(self.matrices, slow) + (1 - step) * np.eye(self.matrices.shape[-1]), halvings)
+            lazy = squared(lazy_matrix(pick(self.matrices, slow), 1 - step), halvings)
             rates = refined(lazy, np.zeros((len(slow), 1)), lambda powers, own: self._solve(powers, slow[own]))
             gaps[slow] = -np.expm1(-rates[:, 0] * step) / step
         return gaps

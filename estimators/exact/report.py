@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -47,6 +47,12 @@ def analyze(
     report["curves"] = _curves(chain, steps, report["mixing_time"])
     report["reasons"] = _reasons(chain, report)
     return report | _matrices(chain, report["reasons"]) if matrices else report
+
+
+def law_within_classes(report: Mapping[str, Any]) -> list[float]:
+    """From :func:`analyze`, each state's stationary probability within its own closed class."""
+    law = {s: p for own in report["closed_classes"] for s, p in zip(own["states"], own["stationary"], strict=True)}
+    return [law.get(state, 0) for state in report["states"]]
 
 
 def _labels(chain: Chain, states: np.ndarray) -> list[str]:

@@ -1,6 +1,7 @@
 from .access import choose_part as choose_part
 from .access import read_arrays as read_arrays
 from .access import read_json as read_json
+from .access import read_market as read_market
 from .access import read_text as read_text
 from .access import reading_file as reading_file
 from .cells import as_label as as_label

@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,17 @@ def read_text(path: Path, characters: int = -1) -> str:
     """A UTF-8 file, or its first ``characters``, with every line ended by a line feed."""
     with reading_file(path, "text"), path.open(encoding="utf-8-sig") as file:
         return file.read(characters)
+
+
+def read_market(path: Path, check_size: Callable[[int, int], None]) -> Any:
+    """A Matrix Market file. Its size and its number of entries are checked before any is read."""
+    from scipy.io import mminfo, mmread
+
+    with reading_file(path, "Matrix Market"):
+        path.stat()
+        rows, columns, entries, *_ = mminfo(path)
+        check_size(max(rows, columns), entries)
+        return mmread(path, spmatrix=False)
 
 
 def read_json(path: Path) -> Any:

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 _DECIMAL = r"(?:\d+[.,]?\d*|[.,]\d+|\d{1,3}(?:,\d{3})+(?:\.\d*)?)(?:[eE][+-]?\d+)?"
 _NUMBER = re.compile(rf"[+−-]?{_DECIMAL}(?:\s*%|\s*/\s*{_DECIMAL})?")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _FLOAT_FORM = re.compile(r"-?(?:0|[1-9]\d{0,17})(?:\.\d+(?:[eE][+-]?\d\d?)?|[eE][+-]\d\d?)")
 _PLAIN_FORMS = {0xA0: " "} | {code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)}  # Full-width characters.
 _TOTAL = re.compile(r"((row|column|col|grand)[ _.]?)?(totals?|sums?):?|all", re.IGNORECASE)
@@ -15,6 +16,11 @@ _TOTAL = re.compile(r"((row|column|col|grand)[ _.]?)?(totals?|sums?):?|all", re.
 def is_number(cell: str) -> bool:
     """Whether a cell is a decimal, a fraction or a percentage."""
     return _NUMBER.fullmatch(cell) is not None
+
+
+def groups_thousands(cell: str) -> bool:
+    """Whether the commas of a number could mark its thousands."""
+    return _THOUSANDS.fullmatch(cell) is not None
 
 
 def is_total(cell: str) -> bool:

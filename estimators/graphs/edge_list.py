@@ -10,7 +10,7 @@ import numpy as np
 from estimators import files
 from estimators.arrays import FloatArray, IntArray
 from estimators.errors import InputError
-from estimators.files.cells import quoted
+from estimators.files.cells import groups_thousands, quoted
 from estimators.graphs.graph import Graph, sum_by_key
 from estimators.graphs.layout import MISSING, Layout, Rows, content_rows, find_layout
 from estimators.graphs.reading import GraphReading
@@ -18,7 +18,6 @@ from estimators.graphs.reading import GraphReading
 _TOP_CHARACTERS = 2**14
 _SAYS_DIRECTED = re.compile(r"^[#%] *(directed graph|asym)\b", re.IGNORECASE | re.MULTILINE)  # SNAP and KONECT.
 _NETWORKX_ROW = re.compile(r"^\S+ \S+ \{.*\}$", re.MULTILINE)
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 
 Columns = tuple[Sequence[object], IntArray, FloatArray | None]
 """The labels, the positions in them of each edge's two ends, and the weights."""
@@ -133,7 +132,7 @@ def _weight(cell: str, line: int, name: str) -> float:
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
         raise InputError(f'{name}, line {line}: the comma in "{cell}" may mark decimals or thousands. Use a point.')
     try:
-        return float(files.as_label(cell).replace(",", "" if _THOUSANDS.fullmatch(cell) else "."))
+        return float(files.as_label(cell).replace(",", "" if groups_thousands(cell) else "."))
     except ValueError:
         raise InputError(
             f'{name}, line {line}: the weight "{cell}" is not a number. To ignore that column, pass --unweighted.'

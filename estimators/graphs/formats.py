@@ -10,7 +10,7 @@ import numpy as np
 
 from estimators import files
 from estimators.errors import InputError
-from estimators.graphs.graph import Graph
+from estimators.graphs.graph import Graph, check_size
 from estimators.graphs.reading import GraphReading, choose_weight
 
 
@@ -86,11 +86,8 @@ def read_pajek(path: Path, reading: GraphReading) -> Graph:
 
 
 def read_matrix_market(path: Path, reading: GraphReading) -> Graph:
-    from scipy.io import mmread
-
-    return from_matrix(
-        _parse(lambda: mmread(path, spmatrix=False), path, "Matrix Market"), reading, name=path.name, first_label=1
-    )
+    matrix = files.read_market(path, lambda size, entries: check_size(path.name, nodes=size, edges=entries / 2))
+    return from_matrix(matrix, reading, name=path.name, first_label=1)
 
 
 def read_array(path: Path, reading: GraphReading) -> Graph:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from estimators import files
-from estimators.chains.spec import Spec, expand_spec, family_name
+from estimators.chains.spec import Spec, expand_spec, family_name, only_member
 from estimators.errors import InputError
 from estimators.graphs import formats
 from estimators.graphs.edge_list import read_edge_list
@@ -69,7 +69,4 @@ def graph_specs(source: Any) -> list[Spec]:
 
 def as_graph(source: Any, reading: GraphReading | None = None) -> Graph:
     """The one graph that a spec, a file, a networkx graph or a matrix of weights names or holds."""
-    graphs = load_graphs(source, reading)
-    if len(graphs) > 1:
-        raise InputError(f"{source} names {len(graphs)} graphs, but one is needed here.")
-    return graphs[0]
+    return only_member(load_graphs(source, reading), source, "graphs")

@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 from estimators.arrays import IntArray
 from estimators.chains.load import as_chain
 from estimators.errors import InputError, unknown_name
-from estimators.estimation.checks import check_counts, check_fraction
+from estimators.estimation.checks import check_counts
 from estimators.estimation.transition_matrix import empirical_matrix
 from estimators.identity.null import null_counts
 from estimators.identity.testers import TESTS
 from estimators.intervals.rows import row_radii
+from estimators.numbers import check_fraction
 from estimators.samplers.streams import Stream
 
 MAX_SIMULATIONS = 10**7

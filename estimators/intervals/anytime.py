@@ -8,10 +8,12 @@ import numpy as np
 
 from estimators.arrays import FloatArray
 from estimators.estimation.mixing import contraction_coefficient
-from estimators.estimation.plug_in import balanced, lazy_matrix, smoothed_matrix, spectral_norm, symmetric_norm
+from estimators.estimation.plug_in import balanced, spectral_norm, symmetric_norm
 from estimators.estimation.sample import Sample
+from estimators.estimation.transition_matrix import smoothed_matrix
 from estimators.exact import batched
 from estimators.exact.distances import Deviations
+from estimators.exact.powers import lazy_matrix
 from estimators.intervals.inversion import time_bounds
 from estimators.intervals.request import TIMES, Bounds, Request
 from estimators.intervals.rows import row_radii

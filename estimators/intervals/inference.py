@@ -9,17 +9,17 @@ from numpy.typing import ArrayLike
 
 from estimators.arrays import FloatArray, IntArray
 from estimators.errors import InputError, unknown_name
-from estimators.estimation.checks import check_fraction
-from estimators.estimation.plug_in import fits_irreducibly, fitted_matrix, lazy_matrix, smoothed_matrix
+from estimators.estimation.plug_in import fits_irreducibly, fitted_matrix
 from estimators.estimation.problems import Tuning
 from estimators.estimation.sample import Sample
-from estimators.estimation.transition_matrix import empirical_matrix
+from estimators.estimation.transition_matrix import empirical_matrix, smoothed_matrix
 from estimators.exact import batched
+from estimators.exact.powers import lazy_matrix
 from estimators.intervals.methods import METHODS, confidence_intervals, offered
 from estimators.intervals.published import hsu_entry_radii
 from estimators.intervals.request import QUANTITIES, TIMES, Request
 from estimators.intervals.rows import matrix_radius, row_radii, wilson_entries
-from estimators.numbers import check_alpha
+from estimators.numbers import check_alpha, check_fraction
 from estimators.samplers.streams import Stream
 
 _FEW_EXITS = 30

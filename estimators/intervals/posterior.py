@@ -14,11 +14,12 @@ import numpy as np
 
 from estimators.arrays import FloatArray, IntArray, WordArray
 from estimators.errors import InputError
-from estimators.estimation.plug_in import balanced, fits_irreducibly, lazy_matrix, spectral_norm, symmetric_norm
+from estimators.estimation.plug_in import balanced, fits_irreducibly, spectral_norm, symmetric_norm
 from estimators.estimation.sample import Sample
 from estimators.estimation.transition_matrix import empirical_matrix
 from estimators.exact import batched
 from estimators.exact.distances import Deviations
+from estimators.exact.powers import lazy_matrix
 from estimators.intervals.dirichlet import dirichlet_rows
 from estimators.intervals.inversion import pseudo_gap_bounds, time_bounds
 from estimators.intervals.request import TIMES, Bounds, Request

@@ -7,8 +7,9 @@ import numpy as np
 from estimators.arrays import FloatArray, IntArray
 from estimators.estimation.gaps import count_operator, offset_skips, skipped_gap_of, symmetrised_gap
 from estimators.estimation.mixing import contraction_rate_of
-from estimators.estimation.plug_in import balanced, smoothed_matrix
+from estimators.estimation.plug_in import balanced
 from estimators.estimation.sample import Sample
+from estimators.estimation.transition_matrix import smoothed_matrix
 from estimators.exact import batched
 from estimators.intervals.anytime import group_inverse
 from estimators.intervals.request import Bounds, Request

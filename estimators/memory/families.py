@@ -3,9 +3,10 @@
 import numpy as np
 
 from estimators.arrays import FloatArray
-from estimators.chains.spec import Families
+from estimators.chains.spec import by_name
 from estimators.errors import InputError
 from estimators.memory.source import Source, check_memory
+from estimators.numbers import check_fraction
 
 
 def linear(memory: int = 6, rho: float = 0.25, floor: float = 0.1) -> FloatArray:
@@ -20,8 +21,7 @@ def linear(memory: int = 6, rho: float = 0.25, floor: float = 0.1) -> FloatArray
 
 def regimes(escape: float = 0.001, memory: int = 2, rho: float = 0.25, floor: float = 0.25) -> FloatArray:
     """Linear bits written as 0, 1 or as 2, 3, changing over with chance `escape`, which sets the mixing time."""
-    if not 0 < escape < 1:
-        raise InputError(f"escape must lie strictly between 0 and 1, not {escape:g}.")
+    check_fraction("escape", escape)
     pasts, ages = np.arange(check_memory(4, memory)), np.arange(memory)
     next_bit = linear(memory, rho, floor)[((pasts[:, None] >> 2 * ages & 1) << ages).sum(axis=1)]
     next_regime = np.where((pasts[:, None] >> 1 & 1) == np.arange(2), 1 - escape, escape)
@@ -60,6 +60,4 @@ def random_tree(
     return laws[leaves % len(laws)]
 
 
-FAMILIES: Families = {
-    family.__name__.replace("_", "-"): family for family in (linear, regimes, context_tree, random_order, random_tree)
-}
+FAMILIES = by_name(linear, regimes, context_tree, random_order, random_tree)

@@ -11,7 +11,7 @@ from typing import Any
 from estimators.chains.chain import Chain
 from estimators.chains.load import names_file
 from estimators.chains.reading import Reading
-from estimators.chains.spec import expand_spec
+from estimators.chains.spec import expand_spec, only_member
 from estimators.errors import InputError
 from estimators.memory.families import FAMILIES
 from estimators.memory.source import Source
@@ -36,10 +36,7 @@ def load_sources(source: Any, reading: Reading | None = None) -> list[Source]:
 
 def as_source(source: Any, reading: Reading | None = None) -> Source:
     """The one source that ``source`` names or holds."""
-    sources = load_sources(source, reading)
-    if len(sources) > 1:
-        raise InputError(f"{source} names {len(sources)} sources, but one is needed here.")
-    return sources[0]
+    return only_member(load_sources(source, reading), source, "sources")
 
 
 def _read_tree(path: Path, reading: Reading) -> Source:

@@ -17,7 +17,7 @@ from estimators.memory.decay import Decay
 from estimators.memory.order import OrderScore, prefers_longer, score_orders
 from estimators.memory.recording import Runs, as_recording
 from estimators.memory.restriction import seen_aperiodic
-from estimators.numbers import parse_whole
+from estimators.numbers import check_fraction, parse_whole
 
 MAX_LISTED_ENTRIES = 2**22
 
@@ -87,8 +87,7 @@ def estimate_memory(
     ``decay`` is how fast the source's dependencies die down, as a :class:`Decay` or as ``"c,rho"``. Without it,
     the radii assume that nothing older than ``order`` symbols matters.
     """
-    if not 0 < delta < 1:
-        raise InputError(f"delta must lie strictly between 0 and 1, not {delta:g}.")
+    check_fraction("delta", delta)
     assumed = Decay.parse(decay) if isinstance(decay, str) else decay or Decay()
     recording = as_recording(runs)
     scores = score_orders(recording, symbols) if str(order).strip().lower() == "auto" else []

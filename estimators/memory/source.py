@@ -14,6 +14,7 @@ from estimators import exact
 from estimators.arrays import FloatArray, IntArray
 from estimators.chains.chain import ROW_SUM_TOLERANCE, Chain
 from estimators.errors import InputError
+from estimators.exact.support import components
 from estimators.memory.codes import check_depth, context_labels
 from estimators.memory.decay import Decay
 
@@ -183,18 +184,18 @@ def _spell(context: str, labels: list[str], name: str) -> list[int]:
 
 @lru_cache(maxsize=16)
 def _context_chain(source: Source, depth: int) -> tuple[IntArray, Chain]:
-    from scipy.sparse import coo_array, csgraph
+    from scipy.sparse import coo_array
 
     size = check_memory(source.symbols, depth)
     weights = np.tile(source.table, (size // len(source.table), 1)).ravel()
     words = np.flatnonzero(weights)
     before, after = words // source.symbols, words % size
     matrix = coo_array((weights[words], (before, after)), shape=(size, size)).tocsr()
-    count, classes = csgraph.connected_components(matrix, connection="strong")
-    closed = np.setdiff1d(np.arange(count), classes[before[classes[before] != classes[after]]])
+    found = components(size, before, after)
+    closed = np.flatnonzero(found.closed)
     if len(closed) > 1:
-        first, second = source.labels(np.array([np.argmax(classes == each) for each in closed[:2]]), depth)
+        first, second = source.labels(found.firsts[closed[:2]], depth)
         raise InputError(f'{source.name} is not ergodic: contexts "{first}" and "{second}" never lead to each other.')
-    contexts = np.flatnonzero(classes == closed[0])
+    contexts = np.flatnonzero(found.membership == closed[0])
     states = source.labels(contexts, depth)
     return contexts, Chain.from_matrix(matrix[contexts][:, contexts], states=states, name=source.name)

@@ -31,13 +31,13 @@ class Observations:
         self.pairs = self._count(lag=1)
         """How often each code follows each, where code 0 is a break."""
         occurs = self.pairs.sum(axis=0)
-        self._seen = [label for label, code in alphabet.codes.items() if code < len(occurs) and occurs[code]]
-        self.states = tuple(alphabet.states(self._seen, name))
+        self.labels_seen = [label for label, code in alphabet.codes.items() if code < len(occurs) and occurs[code]]
+        self.states = tuple(alphabet.states(self.labels_seen, name))
         self.notes = tuple(notes)
         """What was assumed in reading."""
-        self._codes = np.array([alphabet.codes[label] for label in self._seen], np.int64)
+        self._codes = np.array([alphabet.codes[label] for label in self.labels_seen], np.int64)
         position = {label: k for k, label in enumerate(self.states)}
-        self._positions = np.array([position[label] for label in self._seen], np.int64)
+        self._positions = np.array([position[label] for label in self.labels_seen], np.int64)
 
     @cached_property
     def counts(self) -> IntArray:
@@ -147,7 +147,7 @@ def read_observations(data: Any, **options: Any) -> Observations:
         if signs and alphabet.markers is None:
             raise minus_one_is_ambiguous(name)
     notes = dict.fromkeys(note for source in sources for note in source.notes)
-    found.notes = (*notes, *alphabet.notes(found._seen))
+    found.notes = (*notes, *alphabet.notes(found.labels_seen))
     return found
 
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from estimators.arrays import FloatArray, IntArray
+from estimators.arrays import FloatArray, IntArray, WordArray
 from estimators.chains.chain import Chain
 from estimators.chains.load import as_chain
 from estimators.errors import InputError, unknown_name
@@ -134,11 +134,15 @@ def iter_counts(
                 counts, last, reached = stepped, walk.states.copy(), length
             else:
                 generators, last = stream.child("leap", length).states(batch), first.copy()
-                if route == "stacks":
-                    counts = pop_stacks(chain, length - 1, plan_rounds(chain, length - 1), generators, last)
-                else:
-                    counts = bisect(chain, length - 1, generators, last)
+                counts = leap(chain, length - 1, generators, last, route=route)
             yield CountBatch(chain, length, index, batch, rows, counts, first, last)
+
+
+def leap(chain: Chain, steps: int, generators: WordArray, states: IntArray, *, route: str) -> IntArray:
+    """The counts by edge of ``steps`` more steps, by ``stacks`` or ``bisection``. The states move on."""
+    if route == "stacks":
+        return pop_stacks(chain, steps, plan_rounds(chain, steps), generators, states)
+    return bisect(chain, steps, generators, states)
 
 
 def walkers(chain: Chain, *, stream: Stream, replicates: range, start: Start = 0) -> Walkers:

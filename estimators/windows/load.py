@@ -16,7 +16,7 @@ from estimators.arrays import FloatArray
 from estimators.chains.chain import Chain
 from estimators.chains.load import names_file
 from estimators.chains.reading import Reading
-from estimators.chains.spec import expand_spec
+from estimators.chains.spec import expand_spec, only_member
 from estimators.errors import InputError
 from estimators.files.cells import as_label, is_number
 from estimators.windows.modes import require_reversible
@@ -81,10 +81,7 @@ def load_pairs(source: Any, reading: Reading | None = None) -> list[NamedPair]:
 
 def as_rule(source: Any) -> PairRule:
     """The one rule that ``source`` names or holds."""
-    pairs = load_pairs(source)
-    if len(pairs) > 1:
-        raise InputError(f"{source} names {len(pairs)} pairs, but one is needed here.")
-    return pairs[0].rule
+    return only_member(load_pairs(source), source, "pairs").rule
 
 
 def _from_array(source: Any, name: str) -> NamedPair:

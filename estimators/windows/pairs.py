@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from estimators import exact
 from estimators.arrays import FloatArray
 from estimators.chains.chain import ROW_SUM_TOLERANCE, Chain
-from estimators.chains.spec import Families
+from estimators.chains.spec import by_name
 from estimators.errors import InputError
 from estimators.windows.modes import Modes, modes_of
 
@@ -143,7 +143,7 @@ def laws(a: tuple[float, ...], b: tuple[float, ...]) -> PairRule:
     return given_laws(a, b)
 
 
-FAMILIES: Families = {family.__name__: family for family in (slowest, fastest, eigenvector, points, laws)}
+FAMILIES = by_name(slowest, fastest, eigenvector, points, laws)
 
 
 def _mode_pairs(modes: Modes, positions: list[int], strength: float) -> list[Pair]:

@@ -93,9 +93,7 @@ def _tables(report: dict[str, Any]) -> Iterator[Table]:
 
 
 def _states(report: dict[str, Any]) -> Table:
-    """With several closed classes, each state has its probability within its own class."""
-    law = {s: p for own in report["closed_classes"] for s, p in zip(own["states"], own["stationary"], strict=True)}
-    columns = {"state": report["states"], "stationary": [law.get(state, 0) for state in report["states"]]}
+    columns = {"state": report["states"], "stationary": exact.law_within_classes(report)}
     if "hitting_times_to_targets" in report:
         columns["steps_to_targets"] = report["hitting_times_to_targets"]
     title = "Stationary law" if report["stationary"] is not None else "Stationary law of each closed class"

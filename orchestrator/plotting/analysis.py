@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
+from estimators import exact
 from orchestrator.plotting import style
 
 _LEAST_DISTANCE, _MOST_DISTANCE = 1e-6, 10
@@ -23,8 +24,7 @@ def draw_analysis(report: Mapping[str, Any]) -> Figure:
     row = picture.subplots(1, len(parts), width_ratios=list(parts.values()), squeeze=False)[0]
     panels = dict(zip(parts, row, strict=True))
     picture.suptitle(style.literal(report["chain"], int(sum(parts.values()) * 12)))
-    law = {s: p for own in report["closed_classes"] for s, p in zip(own["states"], own["stationary"], strict=True)}
-    draw_law(panels["stationary"], report["states"], np.array([law.get(state, 0) for state in report["states"]]))
+    draw_law(panels["stationary"], report["states"], np.array(exact.law_within_classes(report)))
     panels["stationary"].set_title("Stationary law" + " of each closed class" * (report["stationary"] is None))
     if "eigenvalues" in panels:
         _spectrum(panels["eigenvalues"], report["eigenvalues"])

@@ -14,7 +14,7 @@ from estimators import countable, estimation, exact
 from estimators.chains.spec import expand_spec, family_name
 from estimators.errors import InputError
 from studies import inference
-from studies.axes import CHAIN, CHAINS, SAMPLER, START
+from studies.axes import CHAIN, CHAINS, PI_MIN, SAMPLER, START, STATES
 from studies.figures import INTERVAL_FIGURES
 from studies.protocol import Input, InputType, Kind, Risk, Variable
 from studies.simulation import check_chains, lazy_chain
@@ -162,8 +162,8 @@ KIND = Kind(
         Variable("beta_error", "Largest error of β up to max_lag", inference.BY_ESTIMATOR, "float64", "spread", True),
         Variable("censored", "Whether β stayed above the threshold", inference.BY_ESTIMATOR, "bool", "rate"),
         Variable("near_floor", "Whether noise in β is near the threshold", inference.BY_ESTIMATOR, "bool", "rate"),
-        replace(inference.STATES, dtype="float64"),
-        inference.PI_MIN,
+        replace(STATES, dtype="float64"),
+        PI_MIN,
         Variable("lazy_average_mixing_time", "Average mixing time of the lazy chain", ("chain", "alpha")),
         replace(inference.LAZY_MIXING_TIME, help="Mixing time of the lazy chain, at 1/4"),
         Variable(

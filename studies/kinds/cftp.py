@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from estimators import exact, perfect
 from estimators.perfect.names import Coupling, check_cap
-from studies.axes import ALPHA, CHAIN, REPLICATE
+from studies.axes import ALPHA, CHAIN, REPLICATE, STATES
 from studies.figures import Figure
 from studies.protocol import Axis, Kind, Option, Variable
 from studies.simulation import check_chains, lazy_chain
@@ -74,7 +74,7 @@ KIND = Kind(
             summary="rate",
         ),
         Variable("mixing_time", "Mixing time of the lazy chain, at 1/4", ("chain", "alpha")),
-        Variable("states", "Number of states", ("chain",), "int64"),
+        STATES,
     ),
     compute=compute,
     check=check_chains,

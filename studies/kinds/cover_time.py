@@ -9,9 +9,9 @@ import numpy as np
 from estimators import estimation, exact
 from estimators.errors import InputError
 from estimators.numbers import MAX_LENGTH
-from studies.axes import ALPHA, CHAIN, DELTA, LENGTH, REPLICATE, START
+from studies.axes import ALPHA, CHAIN, DELTA, LENGTH, PI_MIN, REPLICATE, START, STATES
 from studies.figures import Figure
-from studies.inference import LAZY_PSEUDO_GAP, PI_MIN, STATES
+from studies.inference import LAZY_PSEUDO_GAP
 from studies.protocol import Axis, Kind, Risk, Variable
 from studies.simulation import check_chains, lazy_chain, start_of
 

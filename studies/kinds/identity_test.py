@@ -10,9 +10,9 @@ import numpy as np
 
 from estimators import exact, identity, samplers
 from estimators.errors import InputError
-from studies.axes import ALPHA, CHAIN, CHAINS, DELTA, EPSILON, LENGTH, REPLICATE, SAMPLER, START
+from studies.axes import ALPHA, CHAIN, CHAINS, DELTA, EPSILON, LENGTH, PI_MIN, REPLICATE, SAMPLER, START, STATES
 from studies.figures import Figure
-from studies.inference import LAZY_MIXING_TIME, PI_MIN, STATES
+from studies.inference import LAZY_MIXING_TIME
 from studies.protocol import Axis, Input, Kind, Option, Risk, Variable
 from studies.simulation import check_chains, lazy_chain, start_of
 

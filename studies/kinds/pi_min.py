@@ -5,18 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from estimators import estimation, exact
-from studies.axes import SAMPLER, START
+from studies.axes import PI_MIN, SAMPLER, START, STATES
 from studies.figures import INTERVAL_FIGURES
-from studies.inference import (
-    DRAWS,
-    LAZY_PSEUDO_GAP,
-    PI_MIN,
-    STATES,
-    check_inference,
-    compare,
-    estimate_variables,
-    inference_axes,
-)
+from studies.inference import DRAWS, LAZY_PSEUDO_GAP, check_inference, compare, estimate_variables, inference_axes
 from studies.protocol import Kind, Risk
 from studies.simulation import lazy_chain
 

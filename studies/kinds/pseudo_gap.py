@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from estimators import estimation, exact
 from studies import inference
-from studies.axes import SAMPLER, START
+from studies.axes import PI_MIN, SAMPLER, START, STATES
 from studies.figures import INTERVAL_FIGURES
 from studies.protocol import Kind, Risk, Variable
 from studies.simulation import lazy_chain
@@ -40,8 +40,8 @@ KIND = Kind(
         Variable("target", "The lazy chain's pseudo-spectral gap; for dilation, its dilated gap", inference.BY_TARGET),
         inference.LAZY_PSEUDO_GAP,
         inference.ERROR_SCALE,
-        inference.STATES,
-        inference.PI_MIN,
+        STATES,
+        PI_MIN,
     ),
     compute=compute,
     check=inference.check_inference(lambda: estimation.PSEUDO_GAP_ESTIMATORS, "pseudo_spectral_gap"),

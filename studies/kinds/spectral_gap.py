@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from estimators import estimation, exact
 from estimators.errors import InputError
 from studies import inference
-from studies.axes import SAMPLER, START
+from studies.axes import PI_MIN, SAMPLER, START, STATES
 from studies.figures import INTERVAL_FIGURES
 from studies.protocol import Kind, Risk, Variable
 from studies.simulation import lazy_chain
@@ -51,8 +51,8 @@ KIND = Kind(
         Variable("lazy_absolute_gap", "Absolute spectral gap of the lazy chain", ("chain", "alpha")),
         Variable("lazy_relaxation_time", "Relaxation time of the lazy chain", ("chain", "alpha")),
         inference.ERROR_SCALE,
-        inference.STATES,
-        inference.PI_MIN,
+        STATES,
+        PI_MIN,
     ),
     compute=compute,
     check=check,

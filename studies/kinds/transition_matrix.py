@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from estimators import chains, estimation, exact, samplers
-from studies.axes import ALPHA, CHAIN, DELTA, EPSILON, LENGTH, REPLICATE, SAMPLER, START
+from studies.axes import ALPHA, CHAIN, DELTA, EPSILON, LENGTH, PI_MIN, REPLICATE, SAMPLER, START, STATES
 from studies.protocol import Axis, Kind, Risk, Variable
 from studies.simulation import check_chains, lazy_chain, lazy_counts, start_of
 
@@ -125,8 +125,8 @@ KIND = Kind(
             (*_OBSERVED, "length", "replicate"),
             summary="mean",
         ),
-        Variable("states", "Number of states", ("chain",), "int64"),
-        Variable("pi_min", "Least stationary probability", ("chain",)),
+        STATES,
+        PI_MIN,
         Variable("start_norm", "Norm of the starting law over the stationary law, in ℓ2(π)", ("chain",)),
         Variable("lazy_pseudo_gap", "Pseudo-spectral gap of the lazy chain", _OBSERVED),
     ),
