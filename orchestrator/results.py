@@ -43,7 +43,9 @@ class Results:
         store = Store.open(location)
         for damage in find_damage(store, checksums=False):
             raise store.damage(f"the chunk {damage.file} is missing")
-        results = cls.of(store, _stored_summaries(store) or derive_summaries(store))
+        # Another release's serve only where deriving them would take long, or would need a user's own code.
+        any_serve = is_inert(store.study.kind) or len(store.written_tiles()) > _AFRESH_TILES
+        results = cls.of(store, (_stored_summaries if any_serve else own_summaries)(store) or derive_summaries(store))
         store.check_unchanged()
         return results
 
@@ -117,13 +119,16 @@ def derive_summaries(store: Store) -> dict[str, Summary]:
     return {str(n): Summary(tuple(map(str, a.dims)), a.values, a.attrs) for n, a in derived.items() if n not in given}
 
 
+def own_summaries(store: Store) -> dict[str, Summary]:
+    """The stored summaries, if this release wrote them."""
+    runs = Journal.read(store.location).runs
+    ours = runs and runs[-1]["outcome"] == "complete" and release().items() <= runs[-1].get("versions", {}).items()
+    return _stored_summaries(store) if ours else {}
+
+
 def _stored_summaries(store: Store) -> dict[str, Summary]:
-    """A writer withdraws these before it changes a cell, so they are never stale. Those of another release serve
-    only where deriving them would take long, or would need the code of a user's own kind."""
-    names, runs = store.summary_names, Journal.read(store.location).runs
-    ours = bool(runs) and release().items() <= runs[-1].get("versions", {}).items()
-    if not (ours or is_inert(store.study.kind) or len(store.written_tiles()) > _AFRESH_TILES):
-        return {}
+    """A writer withdraws these before it changes a cell, so they are never stale. None if any is damaged."""
+    names = store.summary_names
 
     def load(name: str) -> Summary:
         values = store.read(name, {})

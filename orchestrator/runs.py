@@ -13,16 +13,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from orchestrator.clusters.choice import Where
-from orchestrator.dataset import loaded_if_small
 from orchestrator.errors import UnfinishedError
 from orchestrator.execution.adaptive import wanted_pieces
-from orchestrator.execution.driver import Driver, Progress
 from orchestrator.execution.pieces import Piece
 from orchestrator.execution.plan import missing_in
+from orchestrator.execution.progress import Progress
 from orchestrator.execution.release import release
 from orchestrator.execution.stop import Stop
-from orchestrator.execution.work import blas
-from orchestrator.results import Results, derive_summaries
+from orchestrator.results import Results, derive_summaries, own_summaries
 from orchestrator.store import lease
 from orchestrator.store.findings import Census, Findings
 from orchestrator.store.journal import Journal
@@ -69,6 +67,8 @@ def run(
     on ``client``, on the cluster that the file ``cluster`` describes, or on ``workers`` local cores (by
     default, all). Ctrl-C stores what is finished before it raises.
     """
+    from orchestrator.dataset import loaded_if_small
+
     ending = execute(
         None if study is None else load_study(study),
         locate(store, storage_options),
@@ -106,7 +106,7 @@ def execute(
         merge(location, found.study, study)  # Refuse before touching anything.
     with stop.on_signals(), lease.hold(location) as held:
         store = prepare(location, study, plugins)
-        before = Census.of(store)
+        before, summaries = Census.of(store), own_summaries(store)
         journal = _begin(location, before.done, retry_failed)
         writer, progress = Writer(store, held, journal), Progress(before.done, before.done)
         try:
@@ -114,6 +114,9 @@ def execute(
                 driver = None
                 for pieces, cells in _stages(writer, before, progress, retry_failed):
                     if driver is None:  # A run with nothing to do starts no cluster.
+                        from orchestrator.execution.driver import Driver
+                        from orchestrator.execution.work import blas
+
                         writer.publish(None)
                         pool = stack.enter_context(where.open())
                         stack.enter_context(blas().limit(limits=1))
@@ -121,8 +124,8 @@ def execute(
                         driver = Driver(store.study, pool, writer, stop, progress, watch)
                     if not driver.compute(pieces, cells):
                         break
-            summaries = derive_summaries(store)
-            writer.publish(summaries)
+            if driver is not None or not summaries:
+                writer.publish(summaries := derive_summaries(store))
         except Exception:
             with contextlib.suppress(OSError, UnfinishedError):
                 held.check()

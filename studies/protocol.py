@@ -10,6 +10,7 @@ from __future__ import annotations
 import secrets
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
@@ -180,11 +181,11 @@ class Kind:
             if variable.axes != tuple(name for name in self.dims if name in variable.axes):
                 raise ValueError(f"{self.name}: the axes of {variable.name} must be among {self.dims}, in order.")
 
-    @property
+    @cached_property
     def cell_axes(self) -> tuple[Axis, ...]:
         return tuple(axis for axis in self.axes if axis.role != "summary")
 
-    @property
+    @cached_property
     def dims(self) -> tuple[str, ...]:
         """The names of the axes of cells."""
         return tuple(axis.name for axis in self.cell_axes)

@@ -6,6 +6,7 @@ import math
 import os
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -68,10 +69,19 @@ class Study:
             elif axis.role == "single":
                 coordinates[axis.name] = axis.dtype(values[positions[axis.name]])
             elif axis.role == "shared":
-                coordinates[axis.name] = np.asarray(values)[list(positions.get(axis.name, range(len(values))))]
+                at = positions.get(axis.name, range(len(values)))
+                key = axis.name, at if isinstance(at, range) else tuple(at)
+                if key not in self._shared:
+                    self._shared[key] = np.asarray(values)[list(at)]
+                coordinates[axis.name] = self._shared[key]
         replicates = positions.get("replicate", self.axes.get("replicate", range(1)))
         code = {key: own.value for key, own in self.code.items() if key != "kind"}
         return Block(self.kind, self.seed, self.options, coordinates, replicates, code)
+
+    @cached_property
+    def _shared(self) -> dict[tuple, np.ndarray]:
+        """Blocks with the same values of an axis hold the same array, which is then shipped once."""
+        return {}
 
     def having(self, names: Collection[str]) -> Study:
         """The same cells, on a grid that also has these optional axes, each with its default alone."""

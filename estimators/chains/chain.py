@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import hashlib
+import sys
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -51,23 +52,19 @@ class Chain:
         *,
         states: Iterable[object] | None = None,
         name: str = "chain",
+        spec: str | None = None,
         notes: Iterable[str] = (),
     ) -> Chain:
         """Validate a dense or SciPy sparse matrix whose rows sum to 1 within 1e-9."""
         size, sources, targets, values = entries(matrix, name)
         labels = None if states is None else _labels(states, size, name)
-        row_starts = np.searchsorted(sources, np.arange(size + 1))
-        chain = cls(row_starts, targets, values, labels, name, notes=tuple(notes))
-        for edge in np.flatnonzero(~(np.isfinite(values) & (values > 0)))[:1]:
-            row, column = chain.states[sources[edge]], chain.states[targets[edge]]
-            fault = "negative" if values[edge] < 0 else "not a finite number"
-            raise InputError(f'{name}: row "{row}", column "{column}" is {fault} ({values[edge]:g}).')
-        sums = np.bincount(sources, values, minlength=size)
-        for state in np.flatnonzero(np.abs(sums - 1) > ROW_SUM_TOLERANCE)[:1]:
-            raise InputError(f'{name}: row "{chain.states[state]}" sums to {sums[state]:.12g}, not 1.')
+        row_starts, sums = sources.searchsorted(np.arange(size + 1)), np.bincount(sources, values, size)
+        errors = np.abs(sums - 1)
+        if not (errors.max() <= ROW_SUM_TOLERANCE and values.min() > 0):
+            raise _fault(name, labels or range(size), sources, targets, values, sums)
         # Rows within rounding error of 1 keep their bits, so that rebuilding a chain changes nothing.
-        sums[np.abs(sums - 1) <= np.diff(row_starts) * np.finfo(float).eps] = 1
-        return replace(chain, probabilities=values / sums[sources])
+        sums[errors <= (row_starts[1:] - row_starts[:-1]) * sys.float_info.epsilon] = 1
+        return cls(row_starts, targets, values / sums[sources], labels, name, spec, tuple(notes))
 
     def __post_init__(self) -> None:
         for array in (self.row_starts, self.targets, self.probabilities):
@@ -191,9 +188,20 @@ def entries(matrix: Any, name: str) -> tuple[int, IntArray, IntArray, FloatArray
         rows.eliminate_zeros()
         listed = rows.tocoo()
         return matrix.shape[0], listed.row.astype(np.int64), listed.col.astype(np.int64), listed.data
-    positions = np.flatnonzero(matrix)
+    positions = matrix.ravel().nonzero()[0]
     sources, targets = np.divmod(positions, len(matrix))
     return len(matrix), sources, targets, matrix.ravel()[positions]
+
+
+def _fault(
+    name: str, states: Sequence[object], sources: IntArray, targets: IntArray, values: FloatArray, sums: FloatArray
+) -> InputError:
+    for edge in np.flatnonzero(~(np.isfinite(values) & (values > 0))):
+        row, column = states[sources[edge]], states[targets[edge]]
+        fault = "negative" if values[edge] < 0 else "not a finite number"
+        return InputError(f'{name}: row "{row}", column "{column}" is {fault} ({values[edge]:g}).')
+    state = int(np.argmax(np.abs(sums - 1) > ROW_SUM_TOLERANCE))
+    return InputError(f'{name}: row "{states[state]}" sums to {sums[state]:.12g}, not 1.')
 
 
 def _labels(states: Iterable[object], size: int, name: str) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from estimators.communities.network import Network, Nodes, compact, row, singlet
 from estimators.compiled import inlined, kernel
 
 _TIE = 1e-12  # Smaller relative gains may be rounding errors, which could move a node back and forth for ever.
+_RUNS = 2048
 
 
 def improve(network: Network, start: Nodes, penalty: float, generator: np.random.Generator) -> Nodes:
@@ -19,7 +20,7 @@ def improve(network: Network, start: Nodes, penalty: float, generator: np.random
     links, linked = np.zeros(network.size), np.empty(network.size + 1, np.uint32)
     while True:
         size = network.size
-        order = generator.permutation(size)
+        order = _visiting_order(size, generator)
         members = np.bincount(partition, minlength=size)
         volumes = np.bincount(partition, network.degrees, size)
         scratch = np.ones(size, np.bool_), np.empty(size, np.int64), links, linked
@@ -33,6 +34,13 @@ def improve(network: Network, start: Nodes, penalty: float, generator: np.random
         coarse = np.empty(network.size, np.uint32)
         coarse[parts] = partition
         partition = compact(coarse)
+
+
+def _visiting_order(size: int, generator: np.random.Generator) -> IntArray:
+    """Nodes are numbered at random already, so a large network is shuffled in runs whose rows lie together."""
+    run = 1 + size // _RUNS
+    order = (generator.permutation(-(-size // run))[:, None] * run + np.arange(run)).ravel()
+    return order[order < size]
 
 
 def contract(network: Network, parts: Nodes) -> Network:

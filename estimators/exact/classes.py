@@ -90,8 +90,7 @@ def period(chain: Any) -> int:
 def require_irreducible(chain: Any) -> None:
     """Refuse a reducible chain, naming a state that cannot reach another."""
     chain = chain_of(chain)
-    found = structure(chain)
-    if found.irreducible:
+    if chain.edges == chain.size**2 or (found := structure(chain)).irreducible:
         return
     trap, membership = found.closed_classes[0], found.components.membership
     inside, outside = chain.states[trap[0]], chain.states[np.argmax(membership != membership[trap[0]])]

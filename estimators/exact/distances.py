@@ -42,10 +42,17 @@ class Deviations(Ladder):
     def __init__(self, matrices: FloatArray, law: FloatArray) -> None:
         super().__init__(matrices)
         self.law = law
+        self._rows: dict[int, FloatArray] = {}
 
     def at(self, level: int) -> FloatArray:
         """``E_t`` at ``t = 2**level``."""
         return self._centred(self[level])
+
+    def rows(self, level: int) -> FloatArray:
+        """The distance from each starting state at ``t = 2**level``."""
+        if level not in self._rows:
+            self._rows[level] = row_distances(self.at(level))
+        return self._rows[level]
 
     def square(self, matrices: FloatArray) -> FloatArray:
         deviations = self._centred(matrices)
@@ -69,8 +76,7 @@ def row_distances(deviations: FloatArray) -> FloatArray:
     return np.minimum(np.abs(deviations).sum(-1) / 2, 1)
 
 
-def _distance(deviations: FloatArray, law: FloatArray, average: bool) -> FloatArray:
-    rows = row_distances(deviations)
+def _distance(rows: FloatArray, law: FloatArray, average: bool) -> FloatArray:
     return (rows * law).sum(-1) if average else rows.max(-1)
 
 
@@ -141,7 +147,7 @@ def _search(
     law, levels = ladder.law, np.full(len(ladder.law), -1)
     pending, level = wanted, 0
     while len(pending) and start + level < MAX_SQUARINGS:
-        within = _distance(pick(ladder.at(level), pending), law[pending], average) <= limit[pending]
+        within = _distance(ladder.rows(level)[pending], law[pending], average) <= limit[pending]
         levels[pending[within]] = level
         pending, level = pending[~within], level + 1
         if len(pending) * 4 <= len(law) and level > 3:
@@ -162,7 +168,7 @@ def _search(
             if lower == levels.max() - 2 and lower > 4 and len(law) == 1:
                 basis = _slow_modes(current[0])
             trial = pick(current, going) @ pick(step, going) if basis is None else basis @ (basis.T @ current @ step)
-            outside = _distance(trial, law[going], average) > limit[going]
+            outside = _distance(row_distances(trial), law[going], average) > limit[going]
             current[going[outside]] = trial[outside]
             before[going[outside]] += 2.0**lower
     return np.where(levels < 0, np.nan, before)[wanted], current[wanted]

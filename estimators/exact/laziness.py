@@ -23,7 +23,7 @@ from estimators.exact.powers import lazy_matrix
 from estimators.numbers import check_alpha
 
 _STACKED_STATES = 64
-_STACKED_CHAINS = 256
+_STACKED_ENTRIES = 2**18
 _GAPS = ("spectral_gap", "absolute_gap", "multiplicative_gap")
 
 Goals = list[tuple[float, bool]]
@@ -118,8 +118,8 @@ def _table(chains: Sequence[Chain], alphas: FloatArray, goals: Goals) -> FloatAr
                 gaps = [*(quantities.quantity(lazy, name) for name in _GAPS), pseudo.value, pseudo.k]
                 table[index, row] = [*gaps, *quantities.mixing_times(lazy, goals)]
             continue
-        for first in range(0, len(places), _STACKED_CHAINS):
-            indices, rows = np.transpose(places[first : first + _STACKED_CHAINS])
+        for first in range(0, len(places), together := _STACKED_ENTRIES // size**2):
+            indices, rows = np.transpose(places[first : first + together])
             stack = Gaps(lazy_matrix(np.array([chains[index].matrix for index in indices]), alphas[rows, None, None]))
             gaps = [*(getattr(stack, name) for name in _GAPS), stack.pseudo_gap.value, stack.pseudo_gap.k]
             table[indices, rows] = np.transpose([*gaps, *first_times(stack, goals)])

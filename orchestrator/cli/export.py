@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import importlib.util
-import itertools
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -54,7 +54,7 @@ def _write_parquet(results: Results, names: Sequence[str], path: Path) -> None:
     from pyarrow import parquet
 
     # Without Arrow's own schema, labels are read back as plain text.
-    writer = partial(parquet.ParquetWriter, path, use_dictionary=list(results.axes), store_schema=False)
+    writer = partial(parquet.ParquetWriter, path, write_batch_size=2**16, store_schema=False)
     _write_table(results, names, writer, str)
 
 
@@ -64,12 +64,14 @@ def _write_table(
     from orchestrator.arrow import arrow_tables
 
     tables = arrow_tables(results, names, text)
-    first = next(tables, None)
-    if first is None:
+    table = next(tables, None)
+    if table is None:
         raise InputError("no finished cell meets these conditions, so there is nothing to write.")
-    with open_writer(first.schema) as writer:
-        for table in itertools.chain([first], tables):
+    with open_writer(table.schema) as writer, ThreadPoolExecutor(1) as reader:
+        while table is not None:
+            following = reader.submit(next, tables, None)
             writer.write_table(table)
+            table = following.result()
 
 
 def _write_netcdf(results: Results, names: Sequence[str], path: Path) -> None:

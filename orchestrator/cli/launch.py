@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from estimators.errors import InputError
-from orchestrator.cli.output import Format, Table, duration, emit, note, show, silence_dask
+from orchestrator.cli.output import Format, Table, duration, emit, note, show
 from orchestrator.cli.run_options import Running
 from orchestrator.errors import UnfinishedError
 from orchestrator.execution.stop import Stop
@@ -35,9 +35,8 @@ def launch(study: Study | None, store: str, running: Running) -> None:
     from orchestrator.store.location import locate
     from orchestrator.store.store import Store
 
-    silence_dask()
     location = locate(store)
-    where = Where(None, running.workers, running.scheduler, running.cluster, running.dashboard)
+    where = Where(None, running.workers, running.scheduler, running.cluster, running.dashboard, quiet=True)
     if study is not None:
         _show_repairs(study)
     if running.dry_run:
@@ -145,10 +144,10 @@ def _resume_command(study: Study | None, store: str, running: Running) -> str:
 
 
 def _seconds(text: str | None) -> float | None:
-    from dask.utils import parse_timedelta
-
     if text is None:
         return None
+    from dask.utils import parse_timedelta
+
     seconds: float
     try:
         if clock := re.fullmatch(r"(?:(\d+)-)?(\d+):(\d\d):(\d\d)", text):

@@ -56,13 +56,6 @@ def show_log() -> None:
     log.setLevel(logging.INFO)
 
 
-def silence_dask() -> None:
-    """Dask logs a traceback for each lost connection. The driver says what matters, once."""
-    for name in list(logging.root.manager.loggerDict):
-        if name.partition(".")[0] in ("distributed", "tornado", "asyncio"):
-            logging.getLogger(name).handlers, logging.getLogger(name).propagate = [logging.NullHandler()], False
-
-
 def duration(seconds: float) -> str:
     """A time in its most readable unit."""
     for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):

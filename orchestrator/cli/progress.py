@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 
 from orchestrator.cli.output import duration, note
-from orchestrator.execution.driver import Progress
+from orchestrator.execution.progress import Progress
 
 
 class _Meter:

@@ -1,4 +1,6 @@
-"""Choosing where a study runs."""
+"""Choosing where a study runs. Dask is imported only once there is something to run."""
+
+from __future__ import annotations
 
 import contextlib
 import importlib.util
@@ -7,14 +9,15 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-
-from dask.system import CPU_COUNT
-from distributed import Client
+from typing import TYPE_CHECKING
 
 from estimators.errors import InputError
-from orchestrator.clusters.local import local_pool
-from orchestrator.clusters.pool import Pool
 from orchestrator.errors import UnfinishedError
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+    from orchestrator.clusters.pool import Pool
 
 MAX_LOCAL_WORKERS = 1024
 _CONNECT_SECONDS = 10
@@ -29,6 +32,8 @@ class Where:
     scheduler: str | None = None
     cluster: str | os.PathLike[str] | None = None
     dashboard: bool = False
+    quiet: bool = False
+    """Turn off Dask's own logging."""
 
     def __post_init__(self) -> None:
         given = [name for name in ("client", "workers", "scheduler", "cluster") if getattr(self, name) is not None]
@@ -52,12 +57,20 @@ class Where:
 
             return read_cluster_file(Path(self.cluster)).cores
         if self.client is None and self.scheduler is None:
+            from dask.system import CPU_COUNT
+
             return self.workers or CPU_COUNT
         with self.open() as pool:
             return sum(pool.client.nthreads().values())
 
     @contextlib.contextmanager
     def open(self) -> Iterator[Pool]:
+        from orchestrator.clusters.local import local_pool
+        from orchestrator.clusters.pool import Pool
+        from orchestrator.clusters.quiet import silence_dask
+
+        if self.quiet:
+            silence_dask()
         if self.client is not None:
             yield Pool(self.client, "a client's cluster")
         elif self.scheduler is not None:
@@ -75,6 +88,8 @@ class Where:
 
 
 def _connect(scheduler: str) -> Client:
+    from distributed import Client
+
     try:
         address = json.loads(Path(scheduler).read_bytes())["address"] if os.path.isfile(scheduler) else scheduler
     except (ValueError, KeyError, TypeError):

@@ -1,6 +1,7 @@
 """Schedulers and workers that offer nothing unasked. Whoever reaches a scheduler can run code on it."""
 
 import contextlib
+import logging
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,6 +22,13 @@ class QuietScheduler(Scheduler):
 class QuietWorker(Worker):
     def start_http_server(self, *args: Any, **kwargs: Any) -> None:
         pass
+
+
+def silence_dask() -> None:
+    """Dask logs a traceback for each lost connection. The driver says what matters, once."""
+    for name in list(logging.root.manager.loggerDict):
+        if name.partition(".")[0] in ("distributed", "tornado", "asyncio"):
+            logging.getLogger(name).handlers, logging.getLogger(name).propagate = [logging.NullHandler()], False
 
 
 def scheduler_settings(*, dashboard: bool) -> tuple[type[Scheduler], dict[str, Any]]:

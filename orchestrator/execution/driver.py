@@ -3,13 +3,13 @@
 import logging
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 
 from orchestrator.clusters.pool import Pool
 from orchestrator.errors import UnfinishedError
 from orchestrator.execution.backlog import Backlog
 from orchestrator.execution.courier import Courier, Reply
 from orchestrator.execution.pieces import Finished, Piece
+from orchestrator.execution.progress import Progress
 from orchestrator.execution.stop import Stop
 from orchestrator.execution.suspects import Suspects
 from orchestrator.store.writer import Writer
@@ -21,25 +21,6 @@ _FAILED_TASKS_TO_GIVE_UP = 8
 _ESTIMATE_SECONDS = 0.25
 _PATIENCE_SECONDS = 3.0
 _log = logging.getLogger("lazychain")
-
-
-@dataclass
-class Progress:
-    """How far a run has come."""
-
-    cells_total: int
-    cells_reused: int
-    cells_finished: int = 0
-    """In this run, failed cells among them."""
-    cells_failed: int = 0
-    cpu_seconds_left: float | None = None
-    workers: int = 0
-    worker_seconds: float = 0.0
-    """Time for which workers were there, from the first result on."""
-    busy_seconds: float = 0.0
-    """The CPU time that their tasks used in it."""
-    tasks: int = 0
-    stage: str = ""
 
 
 class Driver:

@@ -108,7 +108,7 @@ def _compute_together(task: Task, deadline: float) -> list[Finished]:
         batch = list(next(itertools.groupby(batch, lambda item: item[0].shared))[1])
         started, blocks = time.perf_counter(), [block for _, block in batch]
         try:
-            values = [block.checked(own) for block, own in zip(blocks, many(blocks), strict=True)]
+            values = [blocks[0].checked(own) for _, own in zip(blocks, many(blocks), strict=True)]
         except Exception:
             break
         each = (time.perf_counter() - started) / len(batch)

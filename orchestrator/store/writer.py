@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -22,14 +22,19 @@ if TYPE_CHECKING:
     from orchestrator.results import Summary
 
 
-class Placed(NamedTuple):
-    finished: Finished
+class Slab(NamedTuple):
+    """Finished pieces that differ only along the first axis, such as one for each chain. They are placed at once."""
+
+    parts: list[Finished]
     within: dict[str, Any]
-    """Its positions within its tile, as slices where they are consecutive."""
+    """Their positions within their tile, as slices where they are consecutive."""
     sizes: dict[str, int]
     new: np.ndarray
-    """Which of its cells were not done before."""
-    all_new: bool
+    """Which of their cells were not done before."""
+
+    def values(self, name: str, axes: tuple[str, ...]) -> np.ndarray:
+        parts = self.parts if next(iter(self.sizes)) in axes else self.parts[:1]
+        return np.array([part.values[name] for part in parts if part.values]).reshape([self.sizes[a] for a in axes])
 
 
 class Writer:
@@ -54,12 +59,12 @@ class Writer:
             by_tile[tuple(positions[0] // extent for positions, extent in starts)].append(finished)
         tiles = [store.tile_at(index) for index in by_tile]
         statuses = concurrently(lambda box: store.read("status", box), tiles)
-        chunks: dict[tuple[str, str], tuple[str, Box, list[Placed]]] = {}
+        chunks: dict[tuple[str, str], tuple[str, Box, list[Slab]]] = {}
         computed = 0
         for box, status, pieces in zip(tiles, statuses, by_tile.values(), strict=True):
-            placed = [self._mark(finished, box, status) for finished in pieces]
-            placed = [item for item in placed if item.finished.values is not None]
-            computed += sum(int(np.count_nonzero(item.new)) for item in placed)
+            placed = [self._mark(parts, box, status) for parts in _alike(pieces)]
+            placed = [slab for slab in placed if slab.parts[0].values is not None]
+            computed += sum(int(np.count_nonzero(slab.new)) for slab in placed)
             for variable in store.study.kind.variables if placed else ():
                 key = variable.name, store.chunk_key(variable.name, box)
                 chunks.setdefault(key, (variable.name, box, []))[2].extend(placed)
@@ -82,8 +87,11 @@ class Writer:
             store.documents = store.documents | layout.array_documents(files)
             store.location.write(layout.ROOT, layout.root_document(store.attributes, store.documents))
 
-    def _mark(self, finished: Finished, box: Box, status: np.ndarray) -> Placed:
-        spans = dict(zip(box, finished.piece.positions, strict=True))
+    def _mark(self, parts: list[Finished], box: Box, status: np.ndarray) -> Slab:
+        finished = parts[0]
+        first, *others = finished.piece.positions
+        along = first if len(parts) == 1 else tuple(part.piece.singles[0] for part in parts)
+        spans = dict(zip(box, (along, *others), strict=True))
         within = {name: _shifted(positions, box[name].start) for name, positions in spans.items()}
         index = outer_index(list(within.values()))
         new = status[index] != DONE
@@ -91,20 +99,30 @@ class Writer:
         if finished.values is None and new.any():
             cell = _first_cell(self.store, finished.piece)
             self.journal.add_error(finished.error, finished.traceback, int(np.count_nonzero(new)), cell)
-        return Placed(finished, within, {name: len(at) for name, at in spans.items()}, new, bool(new.all()))
+        return Slab(parts, within, {name: len(at) for name, at in spans.items()}, new)
 
-    def _write_values(self, name: str, box: Box, placed: list[Placed]) -> None:
+    def _write_values(self, name: str, box: Box, placed: list[Slab]) -> None:
         chunk, axes = self.store.read(name, box), self.store.axes(name)
         lacking = tuple(index for index, axis in enumerate(box) if axis not in axes)
-        for finished, within, sizes, new, all_new in placed:
-            assert finished.values is not None
-            index = outer_index([within[axis] for axis in axes])
-            values = finished.values[name].reshape([sizes[axis] for axis in axes])
-            chunk[index] = values if all_new else np.where(new.any(axis=lacking), values, chunk[index])
+        for slab in placed:
+            index, values = outer_index([slab.within[axis] for axis in axes]), slab.values(name, axes)
+            chunk[index] = values if slab.new.all() else np.where(slab.new.any(axis=lacking), values, chunk[index])
         self._write(name, box, chunk)
 
     def _write(self, name: str, box: Box, chunk: np.ndarray) -> None:
         self.store.array(name)[select(box, self.store.axes(name))] = chunk
+
+
+def _alike(pieces: list[Finished]) -> Iterator[list[Finished]]:
+    """Ascending groups of pieces that differ only in the value of the first axis. A failure stands alone."""
+    groups = defaultdict[tuple, dict[int, Finished]](dict)
+    for finished in pieces:
+        piece = finished.piece
+        if finished.values is None or not piece.singles:
+            yield [finished]
+        else:
+            groups[piece.singles[1:], piece.shared, piece.replicates][piece.singles[0]] = finished
+    yield from ([group[position] for position in sorted(group)] for group in groups.values())
 
 
 def _shifted(positions: range | tuple[int, ...], origin: int) -> slice | np.ndarray:
