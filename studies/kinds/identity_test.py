@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 _GENERATED = ("rarest-row", "every-row")
 _GROUP = 32
-"""So many replicates are ranked in one null sample. With more, its luck would make the error bars too narrow."""
 
 
 def _load(source: Any, reading: Reading) -> list[Input]:
@@ -61,13 +60,18 @@ def _alternative(given: Any, labels: Any, reference: Chain, epsilon: float, alph
     return chain.lazy(alpha), identity.chain_distance(chain, reference)
 
 
+def _group_size(block: Block) -> int:
+    """So many replicates are ranked in one null sample. With more, its luck would make the error bars too narrow."""
+    return max(1, min(_GROUP, block["simulations"] // 31))
+
+
 def _p_values(block: Block, chain: Chain, stream: samplers.Stream, calibrations: dict[Any, Any]) -> np.ndarray:
     """Of the trajectories of ``chain``, shaped ``(test, length, replicate)``."""
     reference, p_values = lazy_chain(block), block.empty("null_p_value")
     counts = partial(samplers.iter_counts, start=start_of(block), method=block["sampler"])
     for batch in counts(chain, block["length"], stream=stream, replicates=block.replicates):
         by_edge, forbidden = identity.on_reference_edges(batch.by_edge, chain, reference)
-        groups = np.array(batch.replicates) // _GROUP
+        groups = np.array(batch.replicates) // _group_size(block)
         for group in np.unique(groups).tolist():
             rows = np.flatnonzero(groups == group)
             for index, name in enumerate(block["test"]):
@@ -82,7 +86,7 @@ def _calibrations(block: Block) -> dict[Any, Any]:
     """For each test, length and group of replicates, the sorted null statistics."""
     reference, simulations = lazy_chain(block), block["simulations"]
     simulated = [name for name in block["test"] if identity.TESTS[name].simulated]
-    groups = range(block.replicates[0] // _GROUP, block.replicates[-1] // _GROUP + 1)
+    groups = range(block.replicates[0] // _group_size(block), block.replicates[-1] // _group_size(block) + 1)
     found: dict[tuple[str, int, int], list[Any]] = {
         (name, length, group): []
         for name in block["test"]
