@@ -116,8 +116,11 @@ def _take_steps(
             else:
                 taken = outcome(thresholds, cursors[lane], shift, words[at])
             cursors[lane], words[at] = successors[taken], taken
-            if tallies is not None:
-                tallies[Word(edges[taken]) * Word(LANES) + Word(lane)] += np.uint32(1)
+    if tallies is not None:  # Apart from the walk, whose loads would otherwise wait for these stores.
+        for row in range(rows):
+            for lane in range(lanes):
+                edge = edges[words[Word(row * LANES + lane)]]
+                tallies[Word(edge) * Word(LANES) + Word(lane)] += np.uint32(1)
 
 
 @kernel
