@@ -1,21 +1,24 @@
-"""Every command but ``sweep`` at three sizes, against the script that a user would write in its place."""
+"""Each command at three sizes, against the script that a user would write. ``sweep`` and ``run`` are in ``kinds``."""
 
+import subprocess
 import time
 from functools import cache, partial
 
 import numpy as np
+from pyarrow.csv import read_csv
 
 import estimators
 import orchestrator
 from benchmarks.communities import edges
-from benchmarks.harness import command, sweep
+from benchmarks.harness import Race, command, sweep
 from benchmarks.ladder import Ladder
+from benchmarks.sweeps import IMPORTS
 from estimators import as_chain, memory
 
 CHAIN = "dirichlet:d=11,seed=7"
-KERNELS = "typer, pydantic, numba"
-STORES = "typer, pydantic, zarr"
-PICTURES = f"{STORES}, xarray, dask.array, matplotlib.figure"
+KERNELS = "numba"
+STORES = "zarr"
+PICTURES = f"{STORES}, xarray, dask.array, matplotlib.figure, matplotlib.backends.backend_agg"
 CELLS = (2000, 2_000_000, 20_000_000)
 
 
@@ -51,7 +54,8 @@ def _own_data(folder):
             lambda size: estimators.analyze(matrix(size)),
             lambda size, script=script: (script, matrix(size)),
             peer,
-            "typer, pydantic, numpy",
+            "scipy.sparse.csgraph",
+            core=lambda size: np.linalg.eigvals(np.load(matrix(size))),
         )
     for suffix, sizes in ((".csv", (1000, 10**7, 10**8)), (".npy", (1000, 3 * 10**7, 3 * 10**8))):
         yield ladder(
@@ -71,7 +75,8 @@ def _own_data(folder):
             lambda size, suffix=suffix: estimators.estimate_chain(observed(size, suffix)),
             lambda size, suffix=suffix: ("observed_numpy", "estimate", observed(size, suffix)),
             "pandas and NumPy",
-            KERNELS,
+            f"{KERNELS}, scipy.special",
+            core=(lambda size: read_csv(observed(size, ".csv"))) if suffix == ".csv" else None,
         )
     yield ladder(
         "estimate --order 5, observations",
@@ -102,12 +107,17 @@ def _own_data(folder):
         KERNELS,
         peer_most=2000,
     )
-    for script, peer, most in (("leiden_igraph", "igraph's Leiden", None), ("louvain_networkx", "Louvain", 10_000)):
+    for method, cost, script, peer, most in (
+        ("consensus", "description", "louvain_networkx", "networkx's Louvain", 10_000),
+        ("consensus", "description", "leiden_igraph", "igraph's Leiden", None),
+        ("moves", "modularity", "leiden_igraph", "igraph's Leiden", None),
+    ):
+        options = "--method", method, "--cost", cost, "--format", "json"
         yield ladder(
-            f"communities, beside {peer}, nodes",
+            f"communities{f' by {method} on {cost}' * (method == 'moves')}, beside {peer}, nodes",
             (300, 10_000, 100_000),
-            lambda size: ("communities", graph(size), "--format", "json"),
-            lambda size: estimators.find_communities(graph(size)),
+            lambda size, options=options: ("communities", graph(size), *options),
+            lambda size, how=(method, cost): estimators.find_communities(graph(size), method=how[0], cost=how[1]),
             lambda size, script=script: (script, graph(size)),
             peer,
             KERNELS,
@@ -149,6 +159,13 @@ def _stores(folder):
         )
 
 
+def _listing(folder):
+    """It has no input, and no peer."""
+    imports = partial(subprocess.run, IMPORTS, check=True)
+    return Race("list", partial(command, "list", folder=folder), imports, "importing our four large libraries", 2)
+
+
 def benchmarks(folder):
+    yield _listing(folder)
     yield from _own_data(folder)
     yield from _stores(folder)

@@ -8,7 +8,9 @@ from deeptime.markov.tools import analysis
 from quantecon import gth_solve
 
 from benchmarks.harness import Figure, Race, command, forget, seconds, sweep
+from benchmarks.peers.studies_numpy import ALPHAS, lazy_cost
 from estimators import as_chain, exact
+from estimators.chains import load_chains
 
 SIZE = 1000
 
@@ -77,7 +79,7 @@ def analyses(folder: Path) -> Iterator[Race]:
     )
 
 
-def large_and_many(folder: Path) -> Iterator[Figure]:
+def large_and_many(folder: Path) -> Iterator[Race | Figure]:
     def law_and_gaps(spec: str) -> tuple[float, str]:
         chain = as_chain(spec)
         gaps = (exact.spectral_gap, exact.absolute_gap, lambda own: exact.pseudo_spectral_gap(own).value)
@@ -92,6 +94,9 @@ def large_and_many(folder: Path) -> Iterator[Figure]:
         chains = ("--chain", "dirichlet:d=5,seed=1..2000", "--workers", 1)
         return seconds(lambda: sweep("lazy-cost", *chains, folder=folder)), "seconds, on one worker"
 
+    chains = load_chains("dirichlet:d=7,seed=101..3100")
+    ours, script = afresh(exact.lazy_costs, chains, ALPHAS), lambda: list(lazy_cost([c.matrix for c in chains], 0))
+    yield Race("the mathematics of lazy-cost, 3,000 chains", ours, script, "NumPy, for the main quantities alone", 2)
     yield Figure("lazy-cost, 2,000 chains and 3 values of α", many, 20, at_most=True)
 
 

@@ -25,7 +25,7 @@ class Result:
     detail: str
     at_most: bool = False
     limit: float | None = None
-    """What the value would be if we took no longer than to import our libraries."""
+    """What the value would be if all the time went to libraries that the work cannot do without."""
 
     @property
     def shortfall(self) -> float:
@@ -36,7 +36,7 @@ class Result:
         figure = f"{self.value:,.0f}" if self.value >= 100 else f"{self.value:.3g}"
         if self.shortfall > 1:
             bounded = self.limit is not None and self.limit < self.target
-            figure += f" (missed; imports alone allow {self.limit:.2g})" if bounded else " (missed)"
+            figure += f" (missed; limit {self.limit:.2g})" if bounded else " (missed)"
         return f"| {self.name} | {figure} | {'≤' if self.at_most else '≥'} {self.target:,g} | {self.detail} |"
 
 

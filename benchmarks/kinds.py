@@ -11,7 +11,7 @@ from benchmarks.peers.inference_quantecon import VISITS
 from estimators.chains import as_chain, load_chains
 from studies import define
 
-LIBRARIES = "typer, pydantic, xarray, zarr, distributed, dask.array"
+LIBRARIES = "xarray, zarr, distributed, dask.array, scipy.special"
 """xarray imports ``dask.array`` when it makes its first array."""
 
 REPLICATES = (4, 400, 4000)
@@ -84,6 +84,13 @@ def _others(folder):
         np.savez(path := folder / f"{time.time_ns()}.npz", *(chain.matrix for chain in load_chains(spec)))
         return path
 
+    def eigenvalues_and_powers(size):
+        """The spectrum of each chain, and 11 squarings of each of its two lazy versions."""
+        for matrix in np.load(saved(f"dirichlet:d=250,seed=101..{100 + size}")).values():
+            np.linalg.eigvals(matrix)
+            for _ in range(22):
+                matrix @ matrix
+
     for kind, spec, sizes, most, settings in (
         ("convergence", "dirichlet:d=250,seed=101..{}", (1, 20, 200), 20, {"time": "1:2048:12"}),
         ("lazy-cost", "dirichlet:d=7,seed=101..{}", (10, 3000, 30_000), 3000, {}),
@@ -96,6 +103,7 @@ def _others(folder):
             lambda size, spec=spec, kind=kind: ("studies_numpy", kind, saved(spec.format(100 + size)), 0),
             "NumPy, for the main quantities alone",
             kernels=False,
+            core=eigenvalues_and_powers if kind == "convergence" else None,
             peer_most=most,
         )
     source = {"source": "random-order:k=4", "depth": 4, "length": "1e2:1e6:5"}

@@ -30,12 +30,14 @@ class Ladder:
     """The name of the peer's script, and its arguments. In Python it runs with its libraries already imported."""
     peer_name: str
     libraries: str
-    """What the command cannot do without. Importing them is the least time that it could take."""
+    """Those that the command is built on. Importing them is the least time that it could take."""
     folder: Path
     peer_most: int | None = None
     """Where the peer's cost is linear, it is timed on no more than this size, and its start-up is counted once."""
     target: float = 2
     """At the largest size. At the others it is 2."""
+    core: Callable[[int], object] | None = None
+    """Library calls that any way of doing the work makes. They add to the least time."""
 
     def measure(self) -> Iterator[Result]:
         in_process, whole = cache(self._peer_in_process), cache(self._peer_whole)
@@ -45,19 +47,26 @@ class Ladder:
             best = partial(best_seconds, warm=size != self.sizes[0])
             ours = best(lambda size=size: command(*self.words(size), folder=self.folder))
             peer = whole(timed) + (size > timed and in_process(timed) * (size / timed - 1))
-            yield self._result("by command", size, ours, peer, target, _import_seconds(self.libraries))
+            core = self._core_seconds(timed) * size / timed
+            yield self._result("by command", size, ours, peer, target, core + _import_seconds(self.libraries))
             if self.python is not None:
                 with contextlib.chdir(self.folder), threadpool_limits(1):
                     ours = best(lambda size=size: (forget(), self.python(size)))
-                yield self._result("in Python", size, ours, in_process(timed) * size / timed, target, None)
+                yield self._result("in Python", size, ours, in_process(timed) * size / timed, target, core)
 
     def rehearse(self) -> None:
         command(*self.words(self.sizes[0]), folder=self.folder)
         peer_script(*self.script(self.sizes[0]), folder=self.folder)
 
-    def _result(self, how: str, size: int, ours: float, peer: float, target: float, least: float | None) -> Result:
+    def _result(self, how: str, size: int, ours: float, peer: float, target: float, least: float) -> Result:
         detail = f"{ours:.3g} s against {peer:.3g} s ({self.peer_name})"
-        return Result(f"{self.name}: {size:,}, {how}", peer / ours, target, detail, limit=least and peer / least)
+        return Result(
+            f"{self.name}: {size:,}, {how}", peer / ours, target, detail, limit=peer / least if least else None
+        )
+
+    def _core_seconds(self, size: int) -> float:
+        with contextlib.chdir(self.folder), threadpool_limits(1):
+            return 0 if self.core is None else best_seconds(partial(self.core, size))
 
     def _peer_whole(self, size: int) -> float:
         return best_seconds(partial(peer_script, *self.script(size), folder=self.folder), warm=size != self.sizes[0])
@@ -77,6 +86,7 @@ class Ladder:
 
 @cache
 def _import_seconds(libraries: str) -> float:
-    """With the garbage collector off and no clean-up at exit, which is as quick as importing gets."""
-    code = f"import gc, os; gc.disable(); import {libraries}; os._exit(0)"
+    """With the garbage collector off and no clean-up at exit, which is as quick as importing gets.
+    Typer reads every command's options with pydantic."""
+    code = f"import gc, os; gc.disable(); import typer, pydantic.type_adapter, {libraries}; os._exit(0)"
     return best_seconds(partial(subprocess.run, [sys.executable, "-c", code], check=True))
