@@ -194,7 +194,7 @@ def entries(matrix: Any, name: str) -> tuple[int, IntArray, IntArray, FloatArray
 
 
 def _fault(
-    name: str, states: Sequence[object], sources: IntArray, targets: IntArray, values: FloatArray, sums: FloatArray
+    name: str, states: Sequence[object], sources: IntArray, targets: IntArray, values: FloatArray, sums: np.ndarray
 ) -> InputError:
     for edge in np.flatnonzero(~(np.isfinite(values) & (values > 0))):
         row, column = states[sources[edge]], states[targets[edge]]

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis.extra.numpy import arrays
 
 from estimators import exact
 from estimators.errors import InputError
@@ -66,3 +68,13 @@ def test_an_empty_stack_gives_an_empty_result(name):
 def test_what_is_not_a_stack_of_transition_matrices_is_refused(bad):
     with pytest.raises(InputError, match="stack of matrices"):
         batched.stationary_law(bad)
+
+
+@given(arrays(bool, (3, 5, 5)))
+def test_classes_and_periods_are_those_of_the_powers_of_the_support(support):
+    support |= np.eye(5, dtype=bool) & ~support.any(axis=-1, keepdims=True)
+    stack = batched.stack(support / support.sum(axis=-1, keepdims=True))
+    linked = np.linalg.matrix_power(support + np.eye(5), 4).all(axis=(1, 2))
+    primitive = np.linalg.matrix_power(support.astype(float), 17).all(axis=(1, 2))  # Wielandt's exponent.
+    assert (stack.irreducible == linked).all()
+    assert ((stack.irreducible & stack.converges) == primitive).all()

@@ -181,3 +181,8 @@ def test_known_communities_that_do_not_fit_are_refused(read, tmp_path, text, mes
 
 def test_the_two_karate_files_hold_one_graph(data):
     assert edges(read_graph(data / "graphs/karate.gml")) == edges(read_graph(data / "graphs/karate.edges"))
+
+
+def test_a_matrix_market_file_past_the_limit_is_refused_by_its_header(read):
+    with pytest.raises(InputError, match="nodes; the limit"):
+        read("%%MatrixMarket matrix coordinate real general\n100000000000 100000000000 1\n1 2 1\n", "g.mtx")

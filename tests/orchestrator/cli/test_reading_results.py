@@ -114,3 +114,22 @@ def test_reading_a_finished_study_imports_no_large_library(store, tmp_path, word
     assert done.returncode == 0
     assert "zarr" in imported
     assert not imported & {"xarray", "pandas", "dask", "scipy", "numba"}
+
+
+def test_a_narrowed_export_of_summaries_has_xarrays_rows_with_unknowns_and_verdicts(cli, store):
+    conditions = "--where", "epsilon=0.01,0.1", "--where", "chain=m1|=SUM*"
+    cli("export", store, "sample_complexity", *conditions, "--output", "a.parquet")
+    table = pd.read_parquet(cli.folder / "a.parquet")
+    plain = xr.open_zarr(store, chunks=None).isel(epsilon=[0, 2], chain=[0, 2])[list(table)[4:]]
+    expected = plain.to_dataframe(list(table)[:4]).reset_index()
+    assert table.sample_complexity.isna().any()
+    assert table.sample_complexity_verdict.nunique() > 1
+    pd.testing.assert_frame_equal(table, expected, check_dtype=False)
+
+
+def test_a_table_shows_the_word_that_a_number_stands_for(cli):
+    settings = "--source", "linear:memory=2", "--depth", "auto,1", "--length", 100, "--replicates", 2
+    cli("sweep", "slow-mixing", *settings, "--store", "s.zarr")
+    table = cli("query", "s.zarr", "replicates_done").stdout.splitlines()
+    column = table[0].split().index("depth")
+    assert {line.split()[column] for line in table[2:]} == {"auto", "1"}

@@ -119,3 +119,16 @@ def test_another_machines_lease_holds_until_it_falls_silent_and_then_fences_its_
         file.write_text(json.dumps(elsewhere | {"heartbeat": time.time() - lease.EXPIRY_SECONDS}))
         with lease.hold(locate(store)), pytest.raises(UnfinishedError, match="took over"):
             first.check()
+
+
+@pytest.mark.parametrize("release", ["this", "another"])
+def test_a_run_with_nothing_to_do_writes_the_summaries_again_only_after_another_release(store, whole, release):
+    if release == "another":
+        journal = json.loads((store / layout.JOURNAL).read_text())
+        journal["runs"][-1]["versions"]["lazychain source"] = "another"
+        (store / layout.JOURNAL).write_text(json.dumps(journal))
+        zarr.open_array(store / "risk")[...] = 7
+    before = (store / "risk" / "c.0.0.0.0").stat().st_mtime_ns
+    xr.testing.assert_identical(orchestrator.open_results(store), orchestrator.open_results(whole))
+    xr.testing.assert_identical(orchestrator.resume(store), orchestrator.open_results(whole))
+    assert ((store / "risk" / "c.0.0.0.0").stat().st_mtime_ns == before) == (release == "this")
