@@ -19,7 +19,7 @@ def arrow_tables(results: Results, names: Sequence[str], text: Callable[[str], s
 
 def _array(column: Column, text: Callable[[str], str]) -> pa.Array:
     unknown = column.spread(column.unknown) if column.unknown.any() else None
-    if column.values.dtype != object:
+    if column.values.dtype.kind in "biuf":
         return _numbers(column.spread(column.values), unknown)
     labels: dict[str, int] = {}
     codes = np.array([labels.setdefault(label, len(labels)) for label in column.values.flat], np.int32)
