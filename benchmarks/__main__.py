@@ -30,7 +30,8 @@ def main(
             continue
         for result in benchmark.measure():
             print(result.row(), flush=True)
-            gaps += [result] * (result.shortfall > 1)
+            if result.shortfall > 1:
+                gaps.append(result)
     if gaps:
         print(f"\nThe gaps, worst first:\n\n{HEADER}")
         print("\n".join(gap.row() for gap in sorted(gaps, key=lambda gap: -gap.shortfall)))

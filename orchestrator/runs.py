@@ -29,7 +29,6 @@ from orchestrator.store.merging import merge
 from orchestrator.store.preparation import prepare
 from orchestrator.store.store import Store
 from orchestrator.store.writer import Writer
-from studies.adaptive.rounds import rounds
 from studies.definition import load_study
 from studies.study import Study, StudySource
 
@@ -149,6 +148,8 @@ def _stages(
         if cells := before.pending + before.failed * retry_failed:
             yield missing_in(store, retry_failed=retry_failed), cells
         return
+    from studies.adaptive.rounds import rounds
+
     for number, stage in enumerate(rounds(store.study, store.read), 1):
         pieces = wanted_pieces(store, stage.wanted, retry_failed=retry_failed)
         cells = sum(piece.cells for piece in pieces)
