@@ -185,4 +185,4 @@ def _replace_outcomes(next_states: Tallies, outcomes: Tallies) -> None:
 
 def step_cost(chain: Chain, steps: int) -> float:
     """Nominal nanoseconds a replicate. Steps slow down as the tables outgrow the caches."""
-    return steps * float(np.interp(np.log10(chain.edges), [3, 4, 5, 6], [0.9, 1.6, 5.0, 12.0]))
+    return steps * float(np.interp(np.log10(chain.edges), [3, 4, 5, 6], [1.2, 2.1, 5.0, 12.0]))
