@@ -32,7 +32,7 @@ def bisection_cost(chain: Chain, steps: int, *, to_beat: float) -> float:
     """Nominal nanoseconds a replicate, with a share of the set-up; ``inf`` if plainly not below ``to_beat``."""
     size, levels = chain.size, steps.bit_length()
     fixed = levels * (size**2 + size**3 / 100)
-    if fixed + levels * 60 * min(size, 10) >= to_beat:
+    if fixed + levels * 45 * min(size, 10) >= to_beat:
         return np.inf
     if levels < 2:
         return fixed
