@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
+from estimators.files import Coded
 from orchestrator.results import Results
 from orchestrator.tidy import Column, column_batches
 
@@ -21,8 +22,7 @@ def _array(column: Column, text: Callable[[str], str]) -> pa.Array:
     unknown = column.spread(column.unknown) if column.unknown.any() else None
     if column.values.dtype.kind in "biuf":
         return _numbers(column.spread(column.values), unknown)
-    labels: dict[str, int] = {}
-    codes = np.array([labels.setdefault(label, len(labels)) for label in column.values.flat], np.int32)
+    codes, labels = Coded.of(column.values.flat)
     encoded = [text(str(label)).encode() for label in labels]
     ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
     strings = pa.StringArray.from_buffers(len(encoded), pa.py_buffer(ends), pa.py_buffer(b"".join(encoded)))

@@ -88,6 +88,10 @@ class Axis:
         return ",".join(str(self.words.get(item.strip().lower(), item)) for item in text.split(","))
 
     @property
+    def word_for(self) -> dict[float, str]:
+        return {value: word for word, value in self.words.items()}
+
+    @property
     def key(self) -> str:
         """The name of its option and its TOML key."""
         return "replicates" if self.role == "replicate" else self.name

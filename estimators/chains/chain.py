@@ -52,7 +52,6 @@ class Chain:
         *,
         states: Iterable[object] | None = None,
         name: str = "chain",
-        spec: str | None = None,
         notes: Iterable[str] = (),
     ) -> Chain:
         """Validate a dense or SciPy sparse matrix whose rows sum to 1 within 1e-9."""
@@ -64,7 +63,7 @@ class Chain:
             raise _fault(name, labels or range(size), sources, targets, values, sums)
         # Rows within rounding error of 1 keep their bits, so that rebuilding a chain changes nothing.
         sums[errors <= (row_starts[1:] - row_starts[:-1]) * sys.float_info.epsilon] = 1
-        return cls(row_starts, targets, values / sums[sources], labels, name, spec, tuple(notes))
+        return cls(row_starts, targets, values / sums[sources], labels, name, notes=tuple(notes))
 
     def __post_init__(self) -> None:
         for array in (self.row_starts, self.targets, self.probabilities):

@@ -60,7 +60,7 @@ def _members(text: str, specs: list[Spec], build: Callable[[Spec], Chain]) -> li
 
 
 def _member(spec: Spec) -> Chain:
-    return Chain.from_matrix(spec.build(), name=spec.label, spec=spec.canonical)
+    return replace(Chain.from_matrix(spec.build(), name=spec.label), spec=spec.canonical)
 
 
 def _own_family(text: str) -> list[Spec] | None:

@@ -63,13 +63,17 @@ class Structure:
 
 def structure(chain: Any) -> Structure:
     """The classes, transient states and periods. Every positive entry counts, however small."""
-    return _structure(chain_of(chain))
+    chain = chain_of(chain)
+    return _complete(chain.size) if chain.edges == chain.size**2 else _structure(chain)
+
+
+@lru_cache(maxsize=8)
+def _complete(size: int) -> Structure:
+    return Structure(complete_components(1, size))
 
 
 @lru_cache(maxsize=8)
 def _structure(chain: Chain) -> Structure:
-    if chain.edges == chain.size**2:
-        return Structure(complete_components(1, chain.size))
     return Structure(components(chain.size, chain.sources, chain.targets))
 
 
@@ -90,7 +94,7 @@ def period(chain: Any) -> int:
 def require_irreducible(chain: Any) -> None:
     """Refuse a reducible chain, naming a state that cannot reach another."""
     chain = chain_of(chain)
-    if chain.edges == chain.size**2 or (found := structure(chain)).irreducible:
+    if (found := structure(chain)).irreducible:
         return
     trap, membership = found.closed_classes[0], found.components.membership
     inside, outside = chain.states[trap[0]], chain.states[np.argmax(membership != membership[trap[0]])]

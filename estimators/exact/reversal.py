@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from estimators.chains.chain import Chain, check_size
+from estimators.chains.chain import MAX_DENSE_STATES, Chain, check_size
 from estimators.errors import InputError
 from estimators.exact.classes import chain_of, require_irreducible
 from estimators.exact.quantities import is_reversible, log_stationary_law, stationary_law
@@ -25,17 +25,27 @@ def _derived(chain: Chain, matrix: Any, what: str) -> Chain:
     return Chain.from_matrix(matrix, states=chain.labels, name=f"{chain.name} ({what})")
 
 
-def _fast(chain: Chain) -> Any:
-    """The matrix in the form that multiplies faster."""
-    return chain.matrix if chain.edges * 16 > chain.size**2 and chain.size <= 8192 else chain.sparse
+def _fast(chain: Chain, by_edge: np.ndarray) -> Any:
+    """Values on the chain's edges as a matrix, in the form that multiplies faster."""
+    if chain.edges * 16 > chain.size**2 and chain.size <= MAX_DENSE_STATES:
+        return chain.to_dense(by_edge)
+    return _sparse(chain, by_edge)
+
+
+def _sparse(chain: Chain, by_edge: np.ndarray) -> Any:
+    matrix = chain.sparse.copy()
+    matrix.data[:] = by_edge
+    return matrix
 
 
 def edge_measure(chain: Any) -> Any:
     """``Q = diag(π) P``, the law of a stationary step, as a SciPy sparse array."""
     chain = _irreducible(chain)
-    measure = chain.sparse.copy()
-    measure.data *= stationary_law(chain)[chain.sources]
-    return measure
+    return _sparse(chain, _flows(chain))
+
+
+def _flows(chain: Chain) -> np.ndarray:
+    return stationary_law(chain)[chain.sources] * chain.probabilities
 
 
 def time_reversal(chain: Any) -> Chain:
@@ -43,18 +53,21 @@ def time_reversal(chain: Any) -> Chain:
     chain = _irreducible(chain)
     if is_reversible(chain):
         return chain
-    log_law, backwards = log_stationary_law(chain), chain.sparse.copy()
+    return _derived(chain, _backwards(chain), "reversed")
+
+
+def _backwards(chain: Chain) -> Any:
+    log_law = log_stationary_law(chain)
     half = np.exp((log_law[chain.sources] - log_law[chain.targets]) / 2)
-    backwards.data = backwards.data * half * half
-    return _derived(chain, backwards.T, "reversed")
+    return _fast(chain, chain.probabilities * half * half).T
 
 
 def additive_reversibilization(chain: Any) -> Chain:
     """``(P + P*) / 2``."""
     chain = _irreducible(chain)
-    return (
-        chain if is_reversible(chain) else _derived(chain, (_fast(chain) + _fast(time_reversal(chain))) / 2, "additive")
-    )
+    if is_reversible(chain):
+        return chain
+    return _derived(chain, (_fast(chain, chain.probabilities) + _backwards(chain)) / 2, "additive")
 
 
 def multiplicative_reversibilization(chain: Any) -> Chain:
@@ -62,7 +75,7 @@ def multiplicative_reversibilization(chain: Any) -> Chain:
     chain = _irreducible(chain)
     edges = min(float(np.sum(np.diff(chain.row_starts) ** 2.0)), chain.size**2)
     check_size(f"the multiplicative reversibilisation of {chain.name}", states=chain.size, edges=edges)
-    return _derived(chain, _fast(time_reversal(chain)) @ _fast(chain), "multiplicative")
+    return _derived(chain, _backwards(chain) @ _fast(chain, chain.probabilities), "multiplicative")
 
 
 def _function(chain: Chain, values: ArrayLike) -> np.ndarray:
@@ -76,7 +89,7 @@ def dirichlet_form(chain: Any, function: ArrayLike) -> float:
     """``½ Σ Q(i, j) (f_i - f_j)²``. Over :func:`variance`, it is at least the gap of ``(P + P*) / 2``."""
     chain = _irreducible(chain)
     values = _function(chain, function)
-    return float(edge_measure(chain).data @ (values[chain.sources] - values[chain.targets]) ** 2 / 2)
+    return float(_flows(chain) @ (values[chain.sources] - values[chain.targets]) ** 2 / 2)
 
 
 def variance(chain: Any, function: ArrayLike) -> float:

@@ -1,7 +1,6 @@
 """Opening files, with every failure reported as bad input that names the file."""
 
 import json
-import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,14 +16,14 @@ def reading_file(path: Path, form: str) -> Iterator[None]:
     """Turn a library's complaints about ``path``, which should be ``form``, into an ``InputError``."""
     try:
         yield
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path.name} is not UTF-8 text. Save it as UTF-8, without compression.") from None
-    except (ValueError, LookupError, EOFError, SyntaxError, RecursionError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path.name} cannot be read as {form}: {error}") from None
+    except Exception as error:  # Parsers raise whatever a damaged file happens to cause.
+        raise InputError(f"{path.name} cannot be read as {form}: {str(error) or type(error).__name__}") from None
 
 
 def read_text(path: Path, characters: int = -1) -> str:

@@ -1,7 +1,6 @@
 """Graphs from networkx and from matrices, and so from the file formats that those libraries read."""
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -66,7 +65,8 @@ def read_gml(path: Path, reading: GraphReading) -> Graph:
     text = files.read_text(path)
     # Published files repeat edges without saying so, which networkx allows in a multigraph alone.
     lenient = re.sub(r"\bgraph\s*\[", "graph [ multigraph 1 ", text, count=1)
-    network = _parse(lambda: nx.parse_gml(lenient, label=None), path, "GML")
+    with files.reading_file(path, "GML"):
+        network = nx.parse_gml(lenient, label=None)
     declared = re.search(r"\bmultigraph\s+1", text) is not None
     graph = from_networkx(network, reading, name=path.name, parallel_edges_add=declared)
     return _named_by_label(graph)
@@ -75,14 +75,17 @@ def read_gml(path: Path, reading: GraphReading) -> Graph:
 def read_graphml(path: Path, reading: GraphReading) -> Graph:
     import networkx as nx
 
-    return from_networkx(_parse(lambda: nx.read_graphml(path), path, "GraphML"), reading, name=path.name)
+    with files.reading_file(path, "GraphML"):
+        network = nx.read_graphml(path)
+    return from_networkx(network, reading, name=path.name)
 
 
 def read_pajek(path: Path, reading: GraphReading) -> Graph:
     import networkx as nx
 
-    text = files.read_text(path)
-    return from_networkx(_parse(lambda: nx.parse_pajek(text.splitlines()), path, "Pajek"), reading, name=path.name)
+    with files.reading_file(path, "Pajek"):
+        network = nx.parse_pajek(files.read_text(path).splitlines())
+    return from_networkx(network, reading, name=path.name)
 
 
 def read_matrix_market(path: Path, reading: GraphReading) -> Graph:
@@ -92,17 +95,6 @@ def read_matrix_market(path: Path, reading: GraphReading) -> Graph:
 
 def read_array(path: Path, reading: GraphReading) -> Graph:
     return from_matrix(files.read_arrays(path)[path.stem], reading, name=path.name)
-
-
-def _parse(parser: Callable[[], Any], path: Path, form: str) -> Any:
-    try:
-        return parser()
-    except MemoryError:
-        raise
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}.") from None
-    except Exception as error:  # The parsers raise whatever a damaged file happens to cause.
-        raise InputError(f"{path.name} cannot be read as {form}: {error or type(error).__name__}") from None
 
 
 def _named_by_label(graph: Graph) -> Graph:

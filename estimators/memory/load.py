@@ -31,7 +31,7 @@ def load_sources(source: Any, reading: Reading | None = None) -> list[Source]:
     if names_file(text, FAMILIES):
         return [_read_tree(Path(text).expanduser(), reading or Reading())]
     specs = expand_spec(text, FAMILIES, what="family of sources")
-    return [Source.from_table(spec.build(), name=spec.label, spec=spec.canonical) for spec in specs]
+    return [replace(Source.from_table(spec.build(), name=spec.label), spec=spec.canonical) for spec in specs]
 
 
 def as_source(source: Any, reading: Reading | None = None) -> Source:

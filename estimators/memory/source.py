@@ -43,7 +43,7 @@ class Source:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def from_table(cls, table: Any, *, name: str = "source", spec: str | None = None) -> Source:
+    def from_table(cls, table: Any, *, name: str = "source") -> Source:
         """Validate a row of probabilities for each context of some length, in the order of their codes."""
         try:
             rows = np.array(table, float)
@@ -51,7 +51,7 @@ class Source:
             raise InputError(f"{name} is not a table of probabilities.") from None
         if rows.ndim != 2 or rows.shape[1] < 2 or len(rows) == 0:
             raise InputError(f"{name} needs a row for each context and at least two columns, not shape {rows.shape}.")
-        source = cls(rows if len(rows) > 1 else np.tile(rows, (rows.shape[1], 1)), name, spec)
+        source = cls(rows if len(rows) > 1 else np.tile(rows, (rows.shape[1], 1)), name)
         if len(source.table) != source.symbols**source.memory:
             raise InputError(f"{name} has {len(rows)} rows, which is not a power of its {source.symbols} columns.")
         check_memory(source.symbols, source.memory)

@@ -36,7 +36,7 @@ def print_variables(results: Results, names: Sequence[str], output: Format, *, m
 
 def readable_tables(results: Results, names: Sequence[str], most_rows: int) -> list[Table]:
     """Where a number stands for a word, as 0 does for ``auto``, they show the word."""
-    words = {axis.name: {value: word for word, value in axis.words.items()} for axis in results.store.study.kind.axes}
+    words = {axis.name: axis.word_for for axis in results.store.study.kind.axes}
     tables = []
     for group in _groups(results, names):
         table = tidy_table(results, group)

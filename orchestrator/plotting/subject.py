@@ -43,7 +43,7 @@ class Subject:
         """The results. Where a number stands for a word, as 0 does for ``auto``, the axis becomes one of names."""
         results = self.results
         for axis in self.kind.axes:
-            words = {value: word for word, value in axis.words.items()}
+            words = axis.word_for
             values = results[axis.name].values.tolist() if words and axis.name in results.dims else []
             if any(value in words for value in values):
                 names = np.array([f"{axis.name} = {words.get(value, value)}" for value in values], object)

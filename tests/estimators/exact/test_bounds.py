@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
 
 from estimators import as_chain, exact
 
@@ -25,6 +27,36 @@ def test_the_constants_of_hand_solved_chains_are_found():
     assert (found.poincare, found.poincare_by_edges, found.conductance) == pytest.approx((2, 2, 0.5))
     assert exact.geometric_constants("cycle:d=6").odd_paths == np.inf
     assert exact.geometric_constants("complete:d=60").poincare == pytest.approx(59 / 60)
+
+
+@pytest.mark.parametrize(("size", "degree", "power"), [(9, 9, 1), (14, 3, 6), (60, 60, 1), (60, 60, 8), (90, 3, 2)])
+def test_the_paths_are_those_that_a_full_search_finds(size, degree, power):
+    weights = as_chain(f"random-sparse:d={size},degree={degree},seed=3").matrix ** power
+    np.fill_diagonal(flows := weights + weights.T, np.arange(size) % 3 * weights.max() / 3)
+    flows /= flows.sum()
+    law, lengths = flows.sum(axis=1), np.divide(1, flows, out=np.zeros_like(flows), where=flows > 0)
+
+    def edges(parents, source, end):
+        return [] if end == source else [*edges(parents, source, parents[end]), (parents[end] % size, end % size)]
+
+    by_length, by_edges, odd = np.zeros((3, size, size))
+    distances, parents = dijkstra(csr_array(lengths), return_predecessors=True)
+    for source, end in np.ndindex(size, size):
+        for edge in (path := edges(parents[source], source, end)):
+            by_length[edge] += distances[source, end] * law[source] * law[end]
+            by_edges[edge] += len(path) * law[source] * law[end] * lengths[edge]
+    distances, parents = dijkstra(csr_array(np.kron([[0, 1], [1, 0]], lengths)), return_predecessors=True)
+    for state in range(size):
+        for edge in edges(parents[state], state, state + size):
+            odd[edge] += distances[state, state + size] * law[state]
+    found = exact.geometric_constants(flows / law[:, None])
+    assert (found.poincare, found.poincare_by_edges) == pytest.approx((by_length.max(), by_edges.max()), rel=1e-5)
+    # A closed path may be run either way round.
+    assert (odd + odd.T).max() / 2 / SLACK <= found.odd_paths <= (odd + odd.T).max() * SLACK
+
+
+def test_equally_short_paths_share_the_load():
+    assert exact.geometric_constants("complete:d=60").odd_paths <= 3 * 3 * 59 * SLACK
 
 
 def test_a_sweep_finds_the_bridge_of_a_barbell_but_claims_no_lower_bound():
