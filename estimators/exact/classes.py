@@ -13,7 +13,9 @@ from estimators import chains
 from estimators.arrays import IntArray
 from estimators.chains.chain import Chain
 from estimators.errors import InputError
-from estimators.exact.support import Components, complete_components, components
+from estimators.exact.support import Components, complete_components, components, plainly_ergodic
+
+_PLAIN_STATES = 256
 
 
 def chain_of(source: Any) -> Chain:
@@ -74,6 +76,8 @@ def _complete(size: int) -> Structure:
 
 @lru_cache(maxsize=8)
 def _structure(chain: Chain) -> Structure:
+    if chain.size <= _PLAIN_STATES and plainly_ergodic(chain.matrix[None]):
+        return _complete(chain.size)
     return Structure(components(chain.size, chain.sources, chain.targets))
 
 

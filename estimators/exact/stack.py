@@ -12,7 +12,7 @@ from estimators.arrays import BoolArray, FloatArray, IntArray
 from estimators.errors import InputError
 from estimators.exact.elimination import stationary_weights
 from estimators.exact.powers import rescaled
-from estimators.exact.support import Components, complete_components, components
+from estimators.exact.support import Components, complete_components, components, plainly_ergodic
 
 BALANCE_TOLERANCE = 1e-10
 """A chain is reversible if the flows along each edge and back differ by less than this part."""
@@ -47,7 +47,7 @@ class Stack:
         """Of the one graph that has all the chains side by side."""
         if self._given is not None:
             return self._given
-        if self.matrices.all() or _plainly_ergodic(self.matrices):
+        if self.matrices.all() or plainly_ergodic(self.matrices):
             return complete_components(len(self), self.size)
         sources, targets = np.divmod(np.flatnonzero(self.matrices), self.size)
         return components(len(self) * self.size, sources, targets + sources // self.size * self.size)
@@ -155,21 +155,6 @@ class Stack:
             inside = self.membership[index] == label
             rows = self.matrices[index, inside]
             yield np.flatnonzero(inside), Stack(rows[:, inside] + np.diag(rows[:, ~inside].sum(-1)))
-
-
-def _plainly_ergodic(matrices: FloatArray) -> bool:
-    """Whether every chain has a loop, and a few steps lead from its first state to all others and back.
-
-    That settles most matrices fitted to counts, far sooner than a search of their edges.
-    """
-    if not matrices.diagonal(axis1=1, axis2=2).any(-1).all():
-        return False
-    onward, back = matrices[:, :1] > 0, matrices[:, :, :1] > 0
-    for _ in range(3):
-        onward, back = onward | (onward @ matrices > 0), back | (matrices @ back > 0)
-        if onward.all() and back.all():
-            return True
-    return False
 
 
 def pick(stack: np.ndarray, indices: IntArray) -> np.ndarray:

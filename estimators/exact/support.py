@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from estimators.arrays import BoolArray, IntArray
+from estimators.arrays import BoolArray, FloatArray, IntArray
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,21 @@ def complete_components(count: int, size: int) -> Components:
     """The classes of ``count`` separate graphs that each have every edge."""
     classes = np.arange(count)
     return Components(np.repeat(classes, size), classes * size, np.ones(count, bool), np.ones(count, np.int64))
+
+
+def plainly_ergodic(matrices: FloatArray) -> bool:
+    """Whether every chain has a loop, and a few steps lead from its first state to all others and back.
+
+    That settles most matrices fitted to counts, far sooner than a search of their edges.
+    """
+    if not matrices.diagonal(axis1=1, axis2=2).any(-1).all():
+        return False
+    onward, back = matrices[:, :1] > 0, matrices[:, :, :1] > 0
+    for _ in range(3):
+        onward, back = onward | (onward @ matrices > 0), back | (matrices @ back > 0)
+        if onward.all() and back.all():
+            return True
+    return False
 
 
 def components(size: int, sources: IntArray, targets: IntArray) -> Components:

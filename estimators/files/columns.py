@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from estimators.errors import InputError
+from estimators.files.access import reading_file
 from estimators.files.table import Table
 
 
@@ -59,20 +60,22 @@ def _read_regular(
     import pyarrow
     from pyarrow import csv
 
+    from estimators.files.distinct import distinct_texts
+
     names = list(map(str, range(max(width, *map(len, table.rows)))))
-    coded = dict.fromkeys((names[k] for k in positions), pyarrow.dictionary(pyarrow.int32(), pyarrow.string()))
+    coded = dict.fromkeys((names[k] for k in positions), pyarrow.binary())
     multiline = any("\n" in "".join(row) for row in table.rows)
     found = csv.read_csv(
         table.path,
-        csv.ReadOptions(skip_rows=table.first_line - 1, column_names=names, block_size=2**22),
+        csv.ReadOptions(skip_rows=table.first_line - 1, column_names=names, block_size=2**20),
         csv.ParseOptions(delimiter=table.separator, ignore_empty_lines=width > 1, newlines_in_values=multiline),
         csv.ConvertOptions(column_types=coded, include_columns=[*coded, *([] if plain is None else [names[plain]])]),
     )
     columns = []
     for position in positions:
-        column = found[names[position]].combine_chunks()
-        codes = np.from_dlpack(column.indices)
-        texts = column.dictionary.to_pylist()
+        codes, distinct = distinct_texts(found[names[position]])
+        with reading_file(table.path, "text"):
+            texts = list(map(bytes.decode, distinct))
         if any(text[:1] == " " and text.lstrip()[:1] == '"' for text in texts):
             raise pyarrow.ArrowInvalid("a space before a quote")
         columns.append(Coded(codes, list(map(str.strip, texts))))

@@ -13,7 +13,7 @@ from estimators.errors import InputError
 from estimators.files.cells import as_label, is_number, quoted
 from estimators.files.columns import Coded
 from estimators.numbers import parse_span
-from estimators.observed.counting import shift_codes
+from estimators.observed.counting import recode, shift_codes
 from estimators.observed.options import DataReading
 
 MAX_STATES = 2**12
@@ -53,7 +53,9 @@ class Alphabet:
         for k in absent:
             self.missing[labels[k]] += int(np.count_nonzero(coded.codes == k))
         lookup = [0 if k in absent else self._code(label, name) for k, label in enumerate(labels)]
-        return np.array([*lookup, 0], np.uint16)[coded.codes]
+        codes = np.empty(len(coded.codes), np.uint16)
+        recode(coded.codes, np.array([*lookup, 0], np.uint16), codes)
+        return codes
 
     def encode_array(self, values: np.ndarray, name: str) -> Codes:
         """The codes of a flat array. Small whole numbers, the usual case, need no search."""

@@ -72,6 +72,13 @@ def shift_codes(values: np.ndarray, codes: np.ndarray, bound: int) -> tuple[int,
 
 
 @kernel
+def recode(positions: np.ndarray, lookup: np.ndarray, codes: np.ndarray) -> None:
+    """``codes = lookup[positions]``, without NumPy's copy of the positions as 64-bit integers."""
+    for at in range(len(positions)):
+        codes[at] = lookup[positions[at]]
+
+
+@kernel
 def _add_pairs(codes: np.ndarray, previous: int, size: int, lane: int, tallies: IntArray) -> None:
     width, stride, code = Index(size), Index(lane), Index(previous)
     whole = len(codes) - len(codes) % _LANES

@@ -1,7 +1,11 @@
 import numpy as np
+import pyarrow
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from estimators import InputError, files
+from estimators.files.distinct import distinct_texts
 
 CLEAN = [["day", "sky"], ["1", "light rain"], ["2", "sun"], ["3", "sun"]]
 
@@ -46,6 +50,22 @@ def test_the_columns_of_a_long_file_are_those_of_its_rows(tmp_path, ragged):
         assert [second.values[code] for code in second.codes] == [*("ab"[k % 3 == 0] for k in range(500)), "a"]
         assert [third.values[code] for code in third.codes] == [*(f"x, {k % 5}" for k in range(500)), ""]
         assert first.astype(int).tolist() == list(range(501))
+
+
+@given(st.lists(st.lists(st.binary(max_size=17) | st.sampled_from([b"", b"\0", b"a", b"a\0", b"12345678"]))))
+@example([[str(k).encode() for k in range(count)] * 2 for count in (10_000, 2**14)])
+@example([[str(k).encode() for k in range(20_000)]])
+def test_a_coded_column_gives_back_its_texts(chunks):
+    column = pyarrow.chunked_array([pyarrow.array([b"cut", *chunk])[1:] for chunk in chunks], pyarrow.binary())
+    codes, texts = distinct_texts(column)
+    assert [texts[code] for code in codes] == column.to_pylist()
+    assert len(set(texts)) == len(texts)
+
+
+def test_a_long_file_with_late_bytes_that_are_not_text_is_refused(tmp_path):
+    (tmp_path / "t.csv").write_bytes(b"a,b\n" * 10**5 + b"a,\xff\n")
+    with pytest.raises(InputError, match="not UTF-8"):
+        files.read_columns(files.read_table(tmp_path / "t.csv", characters=1000), 2, [0, 1])
 
 
 def test_pickles_are_never_loaded(tmp_path):
