@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from estimators.arrays import FloatArray
-from estimators.communities.network import Network, Nodes, row
+from estimators.communities.network import Network, Nodes, factor, row
 from estimators.compiled import kernel
 
 
@@ -114,11 +114,13 @@ def _add_up(network: Network, partition: Nodes, sums: FloatArray) -> None:
     for node in range(len(partition)):
         own, degree, weight, edges = partition[node], network.degrees[node], 0.0, 0
         for entry in row(network, node):
+            if network.targets[entry] > node:
+                break
             inside = partition[network.targets[entry]] == own
-            weight += inside * network.weights[entry]
+            weight += factor(inside) * network.weights[entry]
             edges += inside
         sums[own, 0] += 1
         sums[own, 1] += degree
         sums[own, 2] += degree * degree
-        sums[own, 3] += weight / 2
-        sums[own, 4] += edges / 2
+        sums[own, 3] += weight
+        sums[own, 4] += edges

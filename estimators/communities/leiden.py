@@ -7,7 +7,7 @@ modularity at resolution γ. With weights and degrees of 1 and ``penalty = 1/2``
 import numpy as np
 
 from estimators.arrays import BoolArray, FloatArray, IntArray
-from estimators.communities.network import Network, Nodes, compact, row, singletons
+from estimators.communities.network import Network, Nodes, compact, factor, row, singletons
 from estimators.compiled import inlined, kernel
 
 _TIE = 1e-12  # Smaller relative gains may be rounding errors, which could move a node back and forth for ever.
@@ -65,6 +65,15 @@ def _gather(network: Network, node: int, groups: Nodes, links: FloatArray, linke
     return count
 
 
+@inlined
+def _lead(network: Network, node: int, partition: Nodes) -> float:
+    """A node's weight to its own community, less that to all others together. It is quick to sum, and settles most."""
+    lead, own = 0.0, partition[node]
+    for entry in row(network, node):
+        lead += (2 * factor(partition[network.targets[entry]] == own) - 1) * network.weights[entry]
+    return lead
+
+
 @kernel
 def _move_nodes(
     network: Network,
@@ -89,6 +98,8 @@ def _move_nodes(
         head, waiting = head + 1 if head + 1 < size else 0, waiting - 1
         queued[node] = False
         own, degree = np.int64(partition[node]), network.degrees[node]
+        if members[own] > 1 and _lead(network, node, partition) > penalty * degree * volumes[own]:
+            continue
         count = _gather(network, node, partition, links, linked, 0)
         volumes[own] -= degree
         best, best_gain = own, links[own] - penalty * degree * volumes[own] + _TIE * degree
@@ -138,7 +149,7 @@ def _knit(
         best, best_gain, degree = node, 0.0, network.degrees[node]
         for k in range(_gather(network, node, parts, links, linked, 0)):
             part = linked[k]
-            gain = (links[part] - penalty * degree * volumes[part]) * (partition[part] == partition[node])
+            gain = (links[part] - penalty * degree * volumes[part]) * factor(partition[part] == partition[node])
             links[part] = 0
             if gain > best_gain:
                 best, best_gain = np.int64(part), gain

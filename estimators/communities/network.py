@@ -13,6 +13,7 @@ from estimators.compiled import inlined, kernel
 from estimators.graphs.graph import Graph
 
 _NODES_A_CALL = 64  # On dense graphs, Ctrl-C is heard between calls.
+_FACTORS = np.array([0.0, 1.0])
 
 Nodes = NDArray[np.uint32]
 """Unsigned, so that kernels index with them unchecked for sign."""
@@ -43,10 +44,11 @@ def shuffled_network(graph: Graph, generator: np.random.Generator) -> tuple[Netw
     positions = np.argsort(order)
     row_starts = np.concatenate([[0], np.cumsum(np.diff(graph.row_starts)[order])])
     entries = len(graph.targets)
-    network = Network(row_starts, np.empty(entries, np.uint32), np.empty(entries), np.zeros(graph.size))
-    weights = np.maximum(graph.weights / graph.weights.max(initial=0), 1e-100)  # None may underflow to 0.
+    network = Network(row_starts, np.empty(entries, np.uint32), np.ones(entries), np.zeros(graph.size))
+    # No weight may underflow to 0.
+    weights = np.maximum(graph.weights / graph.weights.max(), 1e-100) if graph.weighted else np.empty(0)
     _renumber(graph.row_starts, graph.targets, weights, order, positions, row_starts.copy(), network)
-    if entries:
+    if len(weights):
         mean = network.weights.mean()
         network.weights[:] /= mean
         network.degrees[:] /= mean
@@ -82,6 +84,12 @@ def walk_weights(network: Network) -> FloatArray:
 def row(network: Network, node: int) -> range:
     """The entries that leave a node."""
     return range(np.uint64(network.row_starts[node]), np.uint64(network.row_starts[node + 1]))
+
+
+@inlined
+def factor(truth: bool) -> float:
+    """1 or 0. A plain conversion is compiled to a branch, which the processor cannot predict."""
+    return _FACTORS[np.uint64(truth)]
 
 
 @inlined
@@ -128,14 +136,16 @@ def _renumber(
     cursors: IntArray,
     network: Network,
 ) -> None:
-    """Write each row as a column, which leaves the rows of a symmetric matrix sorted."""
+    """Write each row as a column, which leaves the rows of a symmetric matrix sorted. ``weights`` may be empty."""
     for position in range(len(order)):
         for entry in range(row_starts[order[position]], row_starts[order[position] + 1]):
             neighbour = positions[targets[entry]]
             network.targets[cursors[neighbour]] = position
-            network.weights[cursors[neighbour]] = weights[entry]
-            network.degrees[neighbour] += weights[entry]
+            if len(weights):
+                network.weights[cursors[neighbour]] = weights[entry]
             cursors[neighbour] += 1
+    for node in range(len(order)):
+        network.degrees[node] = network.weights[network.row_starts[node] : network.row_starts[node + 1]].sum()
 
 
 @kernel
