@@ -60,8 +60,11 @@ class Block:
 
     def checked(self, values: Mapping[str, Any]) -> dict[str, np.ndarray]:
         """What a kind returned for this block, in the declared shapes and types."""
-        arrays = ((v.name, np.asarray(values[v.name], v.dtype), self._shapes[v.name]) for v in self.kind.variables)
-        return {name: a if a.shape == shape else np.broadcast_to(a, shape) for name, a, shape in arrays}
+        arrays = {}
+        for variable in self.kind.variables:
+            array, shape = np.asarray(values[variable.name], variable.dtype), self._shapes[variable.name]
+            arrays[variable.name] = array if array.shape == shape else np.broadcast_to(array, shape)
+        return arrays
 
     @cached_property
     def _shapes(self) -> dict[str, tuple[int, ...]]:

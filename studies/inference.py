@@ -203,7 +203,14 @@ def _tables(table: Table, quantity: str, estimators: Any, methods: Any, tuning: 
 
 def gap_theory(results: xr.Dataset, gap: xr.DataArray, *, scale: Any) -> dict[str, xr.DataArray]:
     """The length at which Hsu et al.'s bound on a gap's error falls to ε times ``scale``."""
-    length = estimation.gap_sample_complexity(
-        states=results.states, pi_min=results.pi_min, gap=gap, accuracy=results.epsilon * scale, delta=results.delta
+    import xarray as xr
+
+    given = {"states": results.states, "pi_min": results.pi_min, "gap": gap}
+    given |= {"accuracy": results.epsilon * scale, "delta": results.delta}
+    # It iterates, and each operation on labelled arrays would align them again.
+    length = xr.apply_ufunc(
+        lambda *arrays: estimation.gap_sample_complexity(**dict(zip(given, arrays, strict=True))),
+        *given.values(),
+        keep_attrs=False,
     )
     return {"sample_complexity_theory": length.assign_attrs(long_name="Hsu et al.'s length, with C = 1")}

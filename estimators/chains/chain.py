@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,6 +23,7 @@ MAX_STATES = 2**22
 MAX_EDGES = 2**26
 MAX_DENSE_STATES = 2**13
 ROW_SUM_TOLERANCE = 1e-9
+_SHARED_EDGES = 2**12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,13 +58,17 @@ class Chain:
         """Validate a dense or SciPy sparse matrix whose rows sum to 1 within 1e-9."""
         size, sources, targets, values = entries(matrix, name)
         labels = None if states is None else _labels(states, size, name)
-        row_starts, sums = sources.searchsorted(np.arange(size + 1)), np.bincount(sources, values, size)
-        errors = np.abs(sums - 1)
-        if not (errors.max() <= ROW_SUM_TOLERANCE and values.min() > 0):
+        shared = len(values) == size**2 <= _SHARED_EDGES
+        row_starts = _every_edge(size)[0] if shared else sources.searchsorted(np.arange(size + 1))
+        sums = np.bincount(sources, values, size)
+        worst = (errors := np.abs(sums - 1)).max()
+        if not (worst <= ROW_SUM_TOLERANCE and values.min() > 0):
             raise _fault(name, labels or range(size), sources, targets, values, sums)
         # Rows within rounding error of 1 keep their bits, so that rebuilding a chain changes nothing.
-        sums[errors <= (row_starts[1:] - row_starts[:-1]) * sys.float_info.epsilon] = 1
-        return cls(row_starts, targets, values / sums[sources], labels, name, notes=tuple(notes))
+        if worst > (size if shared else 1) * sys.float_info.epsilon:
+            sums[errors <= np.diff(row_starts) * sys.float_info.epsilon] = 1
+            values = values / sums[sources]
+        return cls(row_starts, targets, values, labels, name, notes=tuple(notes))
 
     def __post_init__(self) -> None:
         for array in (self.row_starts, self.targets, self.probabilities):
@@ -180,16 +185,28 @@ def entries(matrix: Any, name: str) -> tuple[int, IntArray, IntArray, FloatArray
             raise InputError(f"{name} is not a matrix of numbers: {error}") from None
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or matrix.shape[0] == 0:
         raise InputError(f"{name} must be a square matrix, but has shape {matrix.shape}.")
-    check_size(name, states=matrix.shape[0], edges=matrix.nnz if sparse else int(np.count_nonzero(matrix)))
+    edges = matrix.nnz if sparse else int(np.count_nonzero(matrix))
+    check_size(name, states=matrix.shape[0], edges=edges)
     if sparse:
         rows = matrix.astype(float).tocsr()
         rows.sum_duplicates()
         rows.eliminate_zeros()
         listed = rows.tocoo()
         return matrix.shape[0], listed.row.astype(np.int64), listed.col.astype(np.int64), listed.data
+    if edges == matrix.size <= _SHARED_EDGES:
+        return len(matrix), *_every_edge(len(matrix))[1:], matrix.flatten()
     positions = matrix.ravel().nonzero()[0]
     sources, targets = np.divmod(positions, len(matrix))
     return len(matrix), sources, targets, matrix.ravel()[positions]
+
+
+@lru_cache(maxsize=16)
+def _every_edge(size: int) -> tuple[IntArray, IntArray, IntArray]:
+    """Row starts, sources and targets. Small, full chains come by the thousand, and all share these."""
+    arrays = np.arange(size + 1) * size, *np.divmod(np.arange(size**2), size)
+    for array in arrays:
+        array.setflags(write=False)
+    return arrays
 
 
 def _fault(

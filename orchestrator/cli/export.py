@@ -53,8 +53,18 @@ def _write_csv(results: Results, names: Sequence[str], path: Path) -> None:
 def _write_parquet(results: Results, names: Sequence[str], path: Path) -> None:
     from pyarrow import parquet
 
-    # Without Arrow's own schema, labels are read back as plain text.
-    writer = partial(parquet.ParquetWriter, path, write_batch_size=2**16, store_schema=False)
+    def writer(schema: Any) -> Any:
+        # A dictionary is wasted on measurements that differ in each row, and readers filter by the axes.
+        measured = {n for n in names if "replicate" in results.variables[n] and schema.field(n).type == "double"}
+        return parquet.ParquetWriter(
+            path,
+            schema,
+            use_dictionary=[name for name in schema.names if name not in ("replicate", *measured)],
+            write_statistics=[name for name in schema.names if name in results.axes],
+            write_batch_size=2**16,
+            store_schema=False,  # So labels are read back as plain text.
+        )
+
     _write_table(results, names, writer, str)
 
 

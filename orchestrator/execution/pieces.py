@@ -6,6 +6,7 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class Piece:
         """The number of replicates."""
         return 1 if self.replicates is None else len(self.replicates)
 
-    @property
+    @cached_property
     def cells(self) -> int:
         return self.count * math.prod(map(len, self.shared))
 

@@ -26,22 +26,21 @@ class Damage:
 def find_damage(store: Store, *, checksums: bool = True) -> list[Damage]:
     """Without ``checksums``, look only for the missing chunks of finished cells, which would read as fill values."""
     tiles, cell_arrays = store.written_tiles(), store.cell_names
-    found = []
+    chunks: dict[tuple[str, str], list[Box]] = {}
     for name in store.documents if checksums else cell_arrays:
-        chunks: dict[str, list[Box]] = {}
         for box in tiles if name in cell_arrays else _own_chunks(store, name):
-            chunks.setdefault(store.chunk_key(name, box), []).append(box)
-        present = set((store.location / name).names())
-        readable = concurrently(
-            lambda item: _readable(store, *item), [(name, c[0]) for c in chunks.values() if checksums]
-        )
-        for index, (key, served) in enumerate(chunks.items()):
-            affected = tuple(served) if name in cell_arrays else ()
-            if key in present:
-                if checksums and not readable[index]:
-                    found.append(Damage(name, key, "damaged", affected))
-            elif not affected or any(_has_finished_cells(store, box) for box in affected):
-                found.append(Damage(name, key, "missing", affected))
+            chunks.setdefault((name, store.chunk_key(name, box)), []).append(box)
+    present = {name: set((store.location / name).names()) for name in {name for name, _ in chunks}}
+    checked = [(name, key) for name, key in chunks if checksums and key in present[name]]
+    readable = dict(zip(checked, concurrently(lambda at: _readable(store, at[0], chunks[at][0]), checked), strict=True))
+    found = []
+    for (name, key), served in chunks.items():
+        affected = tuple(served) if name in cell_arrays else ()
+        if key in present[name]:
+            if not readable.get((name, key), True):
+                found.append(Damage(name, key, "damaged", affected))
+        elif not affected or any(_has_finished_cells(store, box) for box in affected):
+            found.append(Damage(name, key, "missing", affected))
     return found
 
 

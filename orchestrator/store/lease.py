@@ -16,8 +16,6 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-import psutil
-
 from estimators.errors import InputError
 from orchestrator.errors import UnfinishedError
 from orchestrator.store import layout
@@ -93,22 +91,22 @@ def _live_owner(location: Location, number: int) -> dict[str, Any] | None:
         return None
     if owner["machine"] != _machine():
         return owner if time.time() - owner["heartbeat"] < EXPIRY_SECONDS else None
-    try:
-        process = psutil.Process(owner["pid"])
-        return owner if process.status() != psutil.STATUS_ZOMBIE and _birth(process) == owner["born"] else None
-    except psutil.NoSuchProcess:
-        return None
+    return owner if _birth(owner["pid"]) == owner["born"] else None
 
 
 def _record() -> bytes:
-    process = psutil.Process()
-    owner = {"host": socket.gethostname(), "pid": process.pid, "machine": _machine(), "born": _birth(process)}
+    owner = {"host": socket.gethostname(), "pid": os.getpid(), "machine": _machine(), "born": _birth(os.getpid())}
     return json.dumps(owner | {"heartbeat": time.time()}).encode()
 
 
-def _birth(process: psutil.Process) -> float:
-    """Tells a process from a later one with its pid. Linux counts from boot, so setting the clock moves both."""
-    return round(process.create_time() - (psutil.boot_time() if psutil.LINUX else 0), 2)
+def _birth(pid: int) -> float | None:
+    """Tells a living process from a later one with its pid. Linux counts from boot, so setting the clock moves both."""
+    import psutil
+
+    with contextlib.suppress(psutil.NoSuchProcess):
+        if (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
+            return round(process.create_time() - (psutil.boot_time() if psutil.LINUX else 0), 2)
+    return None
 
 
 def _machine() -> str:

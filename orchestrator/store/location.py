@@ -74,6 +74,8 @@ def locate(store: str | os.PathLike[str] | Location, storage_options: Mapping[st
 
 def concurrently(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
     """Map with a few threads, to overlap the waits for disks and networks."""
+    if len(items := list(items)) < 2:
+        return list(map(function, items))
     with ThreadPoolExecutor(8) as pool:
         return list(pool.map(function, items))
 
