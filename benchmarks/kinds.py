@@ -27,6 +27,7 @@ ON_TRAJECTORIES = [
     ("pseudo-gap", "dense", {}, 10),
     ("pseudo-gap", "wide", {}, 2),
     ("pseudo-gap", "dense", {"estimator": "skipped"}, 10),
+    ("pseudo-gap", "slow", {"estimator": "skipped"}, 10),
     ("mixing-time", "dense", {}, 10),
     ("mixing-time", "slow", {}, 2),
     ("mixing-time", "wide", {}, 2),

@@ -59,9 +59,27 @@ def skipped_gap_of(tables: IntArray, max_lag: int) -> FloatArray:
     return best
 
 
+def best_over_lags(
+    sample: Sample,
+    max_lag: int,
+    rate_of: Callable[[IntArray, int], FloatArray],
+    tables: Callable[[int], IntArray] | None = None,
+) -> FloatArray:
+    """``rate_of`` the tables of the lags up to ``max_lag``, by default one for each.
+
+    The term at lag k is at most 1/k. So the one-step counts rule out the later lags, and for a quick chain all.
+    """
+    if sample.pieces is not None:
+        first = rate_of(sample.counts[:, None], 1)
+        max_lag = max(1, int(np.sum(np.arange(1, max_lag + 1) * first.min() < 1)))
+        if max_lag == 1:
+            return first
+    return rate_of(tables(max_lag) if tables else sample.skipped(range(1, max_lag + 1)), max_lag)
+
+
 def skipped(sample: Sample, tuning: Tuning) -> FloatArray:
     """Wolfer and Kontorovich's (2019) estimator. Stopping at lag K costs at most 1/K."""
-    return skipped_gap_of(sample.tally(offset_skips(tuning.max_lag)), tuning.max_lag)
+    return best_over_lags(sample, tuning.max_lag, skipped_gap_of, lambda lags: sample.tally(offset_skips(lags)))
 
 
 def _best_term(tables: IntArray, power: int) -> FloatArray:
@@ -75,7 +93,7 @@ def _best_term(tables: IntArray, power: int) -> FloatArray:
 
 def dilation(sample: Sample, tuning: Tuning) -> FloatArray:
     """Estimates ``γ_dps = max_k (1 - σ₂(L^k)) / k``, which lies between γ_ps/2 and γ_ps."""
-    return _best_term(sample.skipped(range(1, tuning.max_lag + 1)), power=1)
+    return best_over_lags(sample, tuning.max_lag, lambda tables, _: _best_term(tables, power=1))
 
 
 def amplified(sample: Sample, tuning: Tuning) -> FloatArray:

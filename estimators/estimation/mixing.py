@@ -7,7 +7,7 @@ import numpy as np
 from estimators.arrays import FloatArray, IntArray
 from estimators.chains.chain import Chain
 from estimators.compiled import kernel
-from estimators.estimation.gaps import best_rate
+from estimators.estimation.gaps import best_over_lags, best_rate
 from estimators.estimation.plug_in import fitted_matrix
 from estimators.estimation.problems import Estimator, Tuning
 from estimators.estimation.sample import Sample
@@ -50,7 +50,7 @@ def contraction_rate_of(tables: IntArray) -> FloatArray:
 def contraction(sample: Sample, tuning: Tuning) -> FloatArray:
     """Estimates ``1 / (1 - κ_gen)``, which is within a factor 3 of t_mix(1/4)."""
     with np.errstate(divide="ignore"):
-        return 1 / contraction_rate_of(sample.skipped(range(1, tuning.max_lag + 1)))
+        return 1 / best_over_lags(sample, tuning.max_lag, lambda tables, _: contraction_rate_of(tables))
 
 
 def plug_in(sample: Sample, tuning: Tuning) -> FloatArray:

@@ -135,15 +135,25 @@ def _tally(pieces: Iterator[Piece], skips: Sequence[Skip], replicates: int, size
 
 @kernel
 def _add_piece(piece: Piece, position: int, plan: IntArray, previous: IntArray, tables: IntArray) -> None:
+    size, cells = Word(tables.shape[-1]), tables.reshape(len(tables), tables.shape[1], -1)
     for replicate in range(len(piece)):
         path = piece[replicate]
         for skip in range(len(plan)):
-            lag, ahead, table = plan[skip, 0], plan[skip, 1] - position, tables[replicate, plan[skip, 2]]
+            lag, ahead, table = plan[skip, 0], plan[skip, 1] - position, cells[replicate, plan[skip, 2]]
             at, state = ahead if ahead >= 0 else ahead % lag, previous[replicate, skip]
             if state < 0 and at < len(path):
                 at, state = at + lag, path[at]
+            while at + 3 * lag < len(path):  # Loading four states first keeps the loads from waiting on the counts.
+                a, b, c, d = path[Word(at)], path[Word(at + lag)], path[Word(at + 2 * lag)], path[Word(at + 3 * lag)]
+                for before, after in (
+                    (Word(state), Word(a)),
+                    (Word(a), Word(b)),
+                    (Word(b), Word(c)),
+                    (Word(c), Word(d)),
+                ):
+                    table[before * size + after] += 1
+                at, state = at + 4 * lag, d
             while at < len(path):
-                following = path[Word(at)]
-                table[Word(state), Word(following)] += 1
-                at, state = at + lag, following
+                table[Word(state) * size + Word(path[at])] += 1
+                at, state = at + lag, path[at]
             previous[replicate, skip] = state

@@ -66,6 +66,10 @@ def duration(seconds: float) -> str:
 
 def strict(value: Any) -> Any:
     """Plain JSON values, with ``"inf"`` for an infinity and ``None`` for NaN."""
+    if type(value) in (str, int):
+        return value
+    if hasattr(value, "dtype") and value.dtype.kind in "biuf" and (abs(value) < math.inf).all():
+        return value.tolist()
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, float) and not math.isfinite(value):

@@ -48,5 +48,5 @@ class Subject:
             if any(value in words for value in values):
                 names = np.array([f"{axis.name} = {words.get(value, value)}" for value in values], object)
                 results = results.assign_coords({axis.name: names})
-        ordered = {name: results[name] for name in self.results.coords}  # Their order decides the layout.
-        return xr.Dataset(coords=ordered).assign(results.data_vars)
+        ordered = {name: results.variables[name] for name in self.results.coords}  # Their order decides the layout.
+        return xr.Dataset(coords=ordered).assign({name: results.variables[name] for name in results.data_vars})

@@ -7,8 +7,8 @@ from scipy.spatial.distance import pdist
 
 from estimators import as_chain, estimation, exact, samplers
 from estimators.estimation import PSEUDO_GAP_ESTIMATORS, Sample, Tuning
-from estimators.estimation.gaps import dilated_gap
-from estimators.estimation.mixing import contraction_time
+from estimators.estimation.gaps import dilated_gap, offset_skips, second_singular_value, skipped_gap_of
+from estimators.estimation.mixing import contraction, contraction_rate_of, contraction_time
 
 A = np.array([[0.7, 0.3, 0], [0.15, 0.7, 0.15], [0, 0.3, 0.7]])
 B = 0.5 * np.eye(10) + 0.05
@@ -108,3 +108,15 @@ def test_the_fitted_matrix_is_irreducible_and_is_the_likeliest_where_that_is(cou
 def test_the_gap_length_solves_its_equation():
     length = estimation.gap_sample_complexity(states=10, pi_min=0.1, gap=0.5, accuracy=0.01, delta=0.05)
     assert np.sqrt(np.log(200) * np.log(length / 0.005) / (0.05 * length)) == pytest.approx(0.01)
+
+
+@pytest.mark.parametrize("length", [60, 200_000])
+@pytest.mark.parametrize("chain", ["dirichlet:d=4", B, A, "shift-register:d=8", "barbell:d=8"])
+def test_leaving_out_the_lags_that_cannot_win_changes_no_estimate(chain, length):
+    sample, tuning = sample_of(chain, length), Tuning()
+    tables = sample.skipped(range(1, 11))
+    by_lag = (1 - second_singular_value(tables)) / np.arange(1, 11)
+    assert (PSEUDO_GAP_ESTIMATORS["dilation"].estimate(sample, tuning) == by_lag.max(axis=1)).all()
+    every_lag = skipped_gap_of(sample.tally(offset_skips(10)), 10)
+    assert (PSEUDO_GAP_ESTIMATORS["skipped"].estimate(sample, tuning) == every_lag).all()
+    assert 1 / contraction(sample, tuning) == pytest.approx(contraction_rate_of(tables), rel=1e-15)
