@@ -12,7 +12,7 @@ import typer
 from benchmarks.harness import Result
 
 _MODULES = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])]
-AREAS = [name for name in _MODULES if name not in ("__main__", "harness", "ladder")]
+AREAS = [name for name in _MODULES if name not in ("__main__", "floors", "harness", "ladder")]
 HEADER = "| Work | Measured | Target | Behind it |\n|---|---|---|---|"
 
 

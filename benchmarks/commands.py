@@ -2,13 +2,14 @@
 
 import subprocess
 import time
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
-from pyarrow.csv import read_csv
+from pyarrow import parquet
 
 import estimators
 import orchestrator
+from benchmarks import floors
 from benchmarks.communities import edges
 from benchmarks.harness import Race, command, sweep
 from benchmarks.ladder import Ladder
@@ -54,7 +55,7 @@ def _own_data(folder):
             lambda size: estimators.analyze(matrix(size)),
             lambda size, script=script: (script, matrix(size)),
             peer,
-            "scipy.sparse.csgraph",
+            "numpy",
             core=lambda size: np.linalg.eigvals(np.load(matrix(size))),
         )
     for suffix, sizes in ((".csv", (1000, 10**7, 10**8)), (".npy", (1000, 3 * 10**7, 3 * 10**8))):
@@ -76,7 +77,7 @@ def _own_data(folder):
             lambda size, suffix=suffix: ("observed_numpy", "estimate", observed(size, suffix)),
             "pandas and NumPy",
             f"{KERNELS}, scipy.special",
-            core=(lambda size: read_csv(observed(size, ".csv"))) if suffix == ".csv" else None,
+            core=lambda size, suffix=suffix: floors.read_file(observed(size, suffix)),
         )
     yield ladder(
         "estimate --order 5, observations",
@@ -86,6 +87,7 @@ def _own_data(folder):
         lambda size: ("contexts_numpy", bases(size), 4, 5),
         "NumPy, for the counts alone",
         KERNELS,
+        core=lambda size: floors.read_file(bases(size)),
     )
     yield ladder(
         "test, observations",
@@ -122,6 +124,7 @@ def _own_data(folder):
             peer,
             KERNELS,
             peer_most=most,
+            core=lambda size: floors.read_file(graph(size)),
         )
 
 
@@ -130,6 +133,11 @@ def _stores(folder):
     def store(cells):
         grid = "--chain", "cycle:d=5|7", "--alpha", "0,0.5", "--length", "1e2:1e3:5"
         return sweep("transition-matrix", *grid, "--replicates", cells // 20, folder=folder)
+
+    @lru_cache(maxsize=1)
+    def exported(path):
+        command("export", path, "-o", "rows.parquet", "--force", folder=folder)
+        return parquet.read_table(folder / "rows.parquet", read_dictionary=["chain"])
 
     def picture(path):
         orchestrator.plot(path).savefig("ours.png", dpi=200)
@@ -145,6 +153,20 @@ def _stores(folder):
         "replay": (["replay", *cell], None, f"{STORES}, numba"),
         "resume": (["resume"], orchestrator.resume, STORES),
     }
+    drawn = cache(orchestrator.plot)
+    cores = {
+        "status": lambda path: floors.read_arrays(path, ["status"]),
+        "query": lambda path: floors.read_arrays(path, ["sample_complexity"]),
+        "export to .parquet": lambda path: floors.write_parquet(exported(path)),
+        "plot": lambda path: drawn(path).savefig("floor.png", dpi=200),
+        "report": lambda path: [drawn(path).savefig("floor.svg") for _ in range(3)],
+        "resume": floors.read_arrays,  # It checks every chunk.
+    }
+
+    def loaded(size):
+        """``open_results`` returns up to 256 MB in memory."""
+        floors.read_arrays(store(size), most_bytes=2**28)
+
     for name, ((first, *options), python, libraries) in tasks.items():
         yield Ladder(
             f"{name}, cells",
@@ -156,6 +178,8 @@ def _stores(folder):
             libraries,
             folder,
             peer_most=CELLS[1] if name.endswith("csv") else None,
+            core=(lambda size, name=name: cores[name](store(size))) if name in cores else None,
+            python_core=loaded if name == "query" else None,
         )
 
 

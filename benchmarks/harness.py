@@ -1,6 +1,6 @@
 """What a benchmark is, and how it is measured.
 
-Each other module here is an *area*. It has ``benchmarks(folder)``, which yields :class:`Race`,
+Most other modules here are *areas*. Each has ``benchmarks(folder)``, which yields :class:`Race`,
 :class:`Figure` and ``Ladder`` objects and may write under ``folder``.
 """
 
@@ -35,8 +35,7 @@ class Result:
     def row(self) -> str:
         figure = f"{self.value:,.0f}" if self.value >= 100 else f"{self.value:.3g}"
         if self.shortfall > 1:
-            bounded = self.limit is not None and self.limit < self.target
-            figure += f" (missed; limit {self.limit:.2g})" if bounded else " (missed)"
+            figure += f" (missed; limit {self.limit:.3g})" if self.limit else " (missed)"
         return f"| {self.name} | {figure} | {'≤' if self.at_most else '≥'} {self.target:,g} | {self.detail} |"
 
 
@@ -83,20 +82,20 @@ class Figure:
         self.take()
 
 
-def seconds(work: Callable[[], object]) -> float:
+def seconds(work: Callable[[], object], before: Callable[[], object] = bool) -> float:
+    before()
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
 
 
-def best_seconds(work: Callable[[], object], *, warm: bool = False) -> float:
+def best_seconds(work: Callable[[], object], *, warm: bool = False, before: Callable[[], object] = bool) -> float:
     """The best of up to five runs. There are two at least, since the first may compile, unless it is warm and long."""
-    times = [seconds(work)]
+    times = [seconds(work, before)]
     if warm and times[0] > 8:
         return times[0]
-    times.append(seconds(work))
     while len(times) < 5 and sum(times[1:]) < 1:
-        times.append(seconds(work))
+        times.append(seconds(work, before))
     return min(times)
 
 

@@ -6,6 +6,7 @@ from functools import cache, partial
 import numpy as np
 
 import orchestrator
+from benchmarks import floors
 from benchmarks.ladder import Ladder
 from benchmarks.peers.inference_quantecon import VISITS
 from estimators.chains import as_chain, load_chains
@@ -48,9 +49,18 @@ def _ladder(folder, name, kind, sizes, settings, script, peer_name, *, kernels=T
         return "sweep", kind, *options, "--workers", 1, "--store", f"{time.time_ns()}.zarr"
 
     def python(size):
-        orchestrator.run(define(kind, **settings(size)), f"{time.time_ns()}.zarr", workers=1)
+        return orchestrator.run(define(kind, **settings(size)), f"{time.time_ns()}.zarr", workers=1)
 
-    return Ladder(name, sizes, words, python, script, peer_name, LIBRARIES + ", numba" * kernels, folder, **more)
+    smallest = cache(partial(python, sizes[0]))
+
+    def cluster_and_store():
+        floors.run_one_task()
+        floors.write_arrays(smallest(), f"{time.time_ns()}.zarr")
+
+    libraries = LIBRARIES + ", numba" * kernels
+    return Ladder(
+        name, sizes, words, python, script, peer_name, libraries, folder, fixed_core=cluster_and_store, **more
+    )
 
 
 def _on_trajectories(folder):

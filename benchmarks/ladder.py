@@ -2,7 +2,6 @@
 
 import contextlib
 import io
-import os
 import runpy
 import subprocess
 import sys
@@ -38,21 +37,27 @@ class Ladder:
     """At the largest size. At the others it is 2."""
     core: Callable[[int], object] | None = None
     """Library calls that any way of doing the work makes. They add to the least time."""
+    python_core: Callable[[int], object] | None = None
+    """In place of ``core``, where the function promises more than the command."""
+    fixed_core: Callable[[], object] | None = None
+    """More such calls, which take as long at any size."""
 
     def measure(self) -> Iterator[Result]:
         in_process, whole = cache(self._peer_in_process), cache(self._peer_whole)
+        fixed = self._seconds(self.fixed_core)
         for size in self.sizes:
             timed, target = min(size, self.peer_most or size), self.target if size == self.sizes[-1] else 2
             self.words(size)  # It may make the input.
             best = partial(best_seconds, warm=size != self.sizes[0])
             ours = best(lambda size=size: command(*self.words(size), folder=self.folder))
             peer = whole(timed) + (size > timed and in_process(timed) * (size / timed - 1))
-            core = self._core_seconds(timed) * size / timed
-            yield self._result("by command", size, ours, peer, target, core + _import_seconds(self.libraries))
+            least = fixed + self._seconds(self.core, timed) * size / timed
+            yield self._result("by command", size, ours, peer, target, least + _import_seconds(self.libraries))
             if self.python is not None:
                 with contextlib.chdir(self.folder), threadpool_limits(1):
-                    ours = best(lambda size=size: (forget(), self.python(size)))
-                yield self._result("in Python", size, ours, in_process(timed) * size / timed, target, core)
+                    ours = best(partial(self.python, size), before=forget)
+                least = least if self.python_core is None else self._seconds(self.python_core, size)
+                yield self._result("in Python", size, ours, in_process(timed) * size / timed, target, least)
 
     def rehearse(self) -> None:
         command(*self.words(self.sizes[0]), folder=self.folder)
@@ -64,9 +69,9 @@ class Ladder:
             f"{self.name}: {size:,}, {how}", peer / ours, target, detail, limit=peer / least if least else None
         )
 
-    def _core_seconds(self, size: int) -> float:
+    def _seconds(self, calls: Callable[..., object] | None, *size: int) -> float:
         with contextlib.chdir(self.folder), threadpool_limits(1):
-            return 0 if self.core is None else best_seconds(partial(self.core, size))
+            return 0 if calls is None else best_seconds(partial(calls, *size))
 
     def _peer_whole(self, size: int) -> float:
         return best_seconds(partial(peer_script, *self.script(size), folder=self.folder), warm=size != self.sizes[0])
@@ -80,13 +85,12 @@ class Ladder:
             mock.patch.object(sys, "path", [str(PEERS), *sys.path]),
             threadpool_limits(1),
         ):
-            run = partial(runpy.run_path, os.fspath(PEERS / f"{name}.py"), run_name="__main__")
+            run = partial(runpy.run_module, name, run_name="__main__")
             return best_seconds(run, warm=size != self.sizes[0])
 
 
 @cache
 def _import_seconds(libraries: str) -> float:
-    """With the garbage collector off and no clean-up at exit, which is as quick as importing gets.
-    Typer reads every command's options with pydantic."""
-    code = f"import gc, os; gc.disable(); import typer, pydantic.type_adapter, {libraries}; os._exit(0)"
+    """A Typer command with one option and no work, with the garbage collector off and no clean-up at exit."""
+    code = f"import gc, os; gc.disable(); import typer, {libraries}\ndef main(n: int = 0): os._exit(0)\ntyper.run(main)"
     return best_seconds(partial(subprocess.run, [sys.executable, "-c", code], check=True))

@@ -144,15 +144,11 @@ def _add_piece(piece: Piece, position: int, plan: IntArray, previous: IntArray, 
             if state < 0 and at < len(path):
                 at, state = at + lag, path[at]
             while at + 3 * lag < len(path):  # Loading four states first keeps the loads from waiting on the counts.
-                a, b, c, d = path[Word(at)], path[Word(at + lag)], path[Word(at + 2 * lag)], path[Word(at + 3 * lag)]
-                for before, after in (
-                    (Word(state), Word(a)),
-                    (Word(a), Word(b)),
-                    (Word(b), Word(c)),
-                    (Word(c), Word(d)),
-                ):
-                    table[before * size + after] += 1
-                at, state = at + 4 * lag, d
+                a, b = Word(path[Word(at)]), Word(path[Word(at + lag)])
+                c, d = Word(path[Word(at + 2 * lag)]), Word(path[Word(at + 3 * lag)])
+                for cell in (Word(state) * size + a, a * size + b, b * size + c, c * size + d):
+                    table[cell] += 1
+                at, state = at + 4 * lag, np.int64(d)
             while at < len(path):
                 table[Word(state) * size + Word(path[at])] += 1
                 at, state = at + lag, path[at]

@@ -6,8 +6,8 @@ from hypothesis.extra.numpy import arrays
 from scipy.spatial.distance import pdist
 
 from estimators import as_chain, estimation, exact, samplers
-from estimators.estimation import PSEUDO_GAP_ESTIMATORS, Sample, Tuning
-from estimators.estimation.gaps import dilated_gap, offset_skips, second_singular_value, skipped_gap_of
+from estimators.estimation import PSEUDO_GAP_ESTIMATORS, Sample, Tuning, gaps
+from estimators.estimation.gaps import dilated_gap, offset_skips, skipped_gap_of
 from estimators.estimation.mixing import contraction, contraction_rate_of, contraction_time
 
 A = np.array([[0.7, 0.3, 0], [0.15, 0.7, 0.15], [0, 0.3, 0.7]])
@@ -115,7 +115,7 @@ def test_the_gap_length_solves_its_equation():
 def test_leaving_out_the_lags_that_cannot_win_changes_no_estimate(chain, length):
     sample, tuning = sample_of(chain, length), Tuning()
     tables = sample.skipped(range(1, 11))
-    by_lag = (1 - second_singular_value(tables)) / np.arange(1, 11)
+    by_lag = (1 - gaps.second_singular_value(tables)) / np.arange(1, 11)
     assert (PSEUDO_GAP_ESTIMATORS["dilation"].estimate(sample, tuning) == by_lag.max(axis=1)).all()
     every_lag = skipped_gap_of(sample.tally(offset_skips(10)), 10)
     assert (PSEUDO_GAP_ESTIMATORS["skipped"].estimate(sample, tuning) == every_lag).all()
