@@ -2,82 +2,81 @@
 
 A row has a power-of-two number of slots. The word's top bits choose a slot, and comparing the whole
 word with the slot's threshold chooses one of its two outcomes, so probabilities resolve to 2^-64.
-A *cursor* stands for a state: its first slot in the high bits, and in the low six the shift that
-leaves a word's slot number.
+An outcome is one word: the first slot of the row that it leads to, its edge, and in the low six bits the
+shift that leaves a random word's slot number in that row. So a step reads one slot and nothing else.
 """
 
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from estimators.arrays import FloatArray, IntArray, WordArray
 from estimators.chains.chain import Chain
 from estimators.compiled import inlined, kernel
 from estimators.samplers.variates import Word
 
+_EDGE_AT, _SLOT_AT = Word(6), Word(34)
+
 
 class AliasTables(NamedTuple):
-    cursors: WordArray
-    """By state."""
-    thresholds: WordArray
-    """By slot."""
-    edges: NDArray[np.uint32]
-    """By outcome: the edge taken."""
+    entries: WordArray
+    """For each state, an outcome that leads to it."""
+    slots: WordArray
+    """Three words each: the threshold, the outcome below it, and the outcome from it on."""
 
 
 @inlined
-def outcome(thresholds: WordArray, first_slot: Word, shift: Word, random_word: Word) -> Word:
-    slot = first_slot + (random_word >> shift)
-    return slot + slot + Word(random_word >= thresholds[slot])
+def next_outcome(slots: WordArray, outcome: Word, random_word: Word) -> Word:
+    at = Word(3) * ((outcome >> _SLOT_AT) + (random_word >> (outcome & Word(63))))
+    return slots[at + Word(1) + Word(random_word >= slots[at])]
 
 
 @inlined
-def split_cursor(cursor: Word) -> tuple[Word, Word]:
-    """A state's first slot and its shift."""
-    return cursor >> Word(6), cursor & Word(63)
+def edge_of(outcome: Word) -> Word:
+    return (outcome & ((Word(1) << _SLOT_AT) - Word(1))) >> _EDGE_AT
 
 
 @inlined
-def draw_edge(tables: AliasTables, state: int, random_word: Word) -> int:
+def draw_edge(tables: AliasTables, state: int, random_word: Word) -> np.uint32:
     """The edge by which a random word leaves ``state``."""
-    first_slot, shift = split_cursor(tables.cursors[Word(state)])
-    return tables.edges[outcome(tables.thresholds, first_slot, shift, random_word)]
+    return np.uint32(edge_of(next_outcome(tables.slots, tables.entries[Word(state)], random_word)))
 
 
 @lru_cache(maxsize=4)
 def alias_tables(chain: Chain) -> AliasTables:
-    bits = np.maximum(1, np.frexp(np.diff(chain.row_starts) - 1)[1]).astype(np.int64)
-    if chain.size << bits.max() <= 2 * (1 << bits).sum():
-        bits[:] = bits.max()  # Rows of one width make a faster walk.
-    first_slots = np.concatenate([[0], np.cumsum(1 << bits)])
-    tables = AliasTables(
-        cursors=(first_slots[:-1] << 6 | 64 - bits).astype(np.uint64),
-        thresholds=np.empty(first_slots[-1], np.uint64),
-        edges=np.empty(2 * first_slots[-1], np.uint32),
-    )
+    return tables_of_rows(chain.row_starts, chain.targets, chain.probabilities)
+
+
+def tables_of_rows(row_starts: IntArray, targets: IntArray, probabilities: FloatArray) -> AliasTables:
+    bits = np.maximum(1, np.frexp(np.diff(row_starts) - 1)[1]).astype(np.int64)
+    first_slots = np.concatenate([[0], np.cumsum(1 << bits)]).astype(Word)
+    tables = AliasTables(first_slots[:-1] << _SLOT_AT | (64 - bits).astype(Word), np.empty(3 * first_slots[-1], Word))
     width = 1 << bits.max()
-    scratch = np.empty(width), np.empty(width, np.int64)
-    _fill_tables(chain.row_starts, chain.probabilities, tables, *scratch)
+    _fill_tables(row_starts, targets, probabilities, tables, np.empty(width), np.empty(width, np.int64))
     return tables
 
 
 @kernel
 def _fill_tables(
-    row_starts: IntArray, probabilities: FloatArray, tables: AliasTables, mass: FloatArray, queue: IntArray
+    row_starts: IntArray,
+    targets: IntArray,
+    probabilities: FloatArray,
+    tables: AliasTables,
+    mass: FloatArray,
+    queue: IntArray,
 ) -> None:
     """Vose's method. ``queue`` holds underfull slots from the left and full ones from the right."""
     for state in range(len(row_starts) - 1):
-        first_slot, shift = split_cursor(tables.cursors[state])
+        slots, shift = tables.slots[Word(3) * (tables.entries[state] >> _SLOT_AT) :], tables.entries[state] & Word(63)
         first_edge, width = row_starts[state], 1 << (64 - np.int64(shift))
         degree = row_starts[state + 1] - first_edge
         under, full = 0, width
         for slot in range(width):
             mass[slot] = probabilities[first_edge + slot] * width if slot < degree else 0.0
-            at = np.int64(first_slot) + slot
-            tables.thresholds[at] = Word(slot) << shift
-            tables.edges[2 * at] = tables.edges[2 * at + 1] = first_edge + min(slot, degree - 1)
+            edge = first_edge + min(slot, degree - 1)
+            slots[3 * slot] = Word(slot) << shift
+            slots[3 * slot + 1] = slots[3 * slot + 2] = tables.entries[targets[edge]] | Word(edge) << _EDGE_AT
             if mass[slot] < 1:
                 queue[under] = slot
                 under += 1
@@ -87,9 +86,8 @@ def _fill_tables(
         while under > 0 and full < width:
             under -= 1
             slot, donor = queue[under], queue[full]
-            at = np.int64(first_slot) + slot
-            tables.thresholds[at] += Word(mass[slot] * (2.0**64 / width))
-            tables.edges[2 * at + 1] = first_edge + donor
+            slots[3 * slot] += Word(mass[slot] * (2.0**64 / width))
+            slots[3 * slot + 2] = slots[3 * donor + 1]
             mass[donor] = (mass[donor] - 1) + mass[slot]
             if mass[donor] < 1:
                 full += 1

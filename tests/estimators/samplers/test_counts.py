@@ -35,14 +35,16 @@ def test_a_cell_does_not_depend_on_the_other_lengths_or_replicates(spec, lengths
     assert (counts_by_length(chain, lengths, range(37), method)[0, replicate] == alone[0, 0]).all()
 
 
-@pytest.mark.parametrize("spec", ["dirichlet:d=7", "dirichlet:d=140", "barbell:d=40,bridge=30"])
+@pytest.mark.parametrize("spec", ["m2", "cycle:d=9", "dirichlet:d=7", "dirichlet:d=140", "barbell:d=40,bridge=30"])
 def test_stepped_counts_are_those_of_the_walkers_paths(spec, monkeypatch):
-    monkeypatch.setattr(step, "_MAX_STEPS_A_CALL", 999)
+    monkeypatch.setattr(step, "_MAX_STRIDES_A_CALL", 2100)
     chain = as_chain(spec)
     walk = walkers(chain, stream=Stream(9), replicates=range(19))
-    paths = np.hstack([walk.states[:, None].copy(), walk.path(13), walk.path(0), walk.path(24_986)])
+    paths = np.hstack(
+        [walk.states[:, None].copy(), walk.path(13), walk.path(0), walk.path(4090), walk.path(1), walk.path(70_895)]
+    )
     expected = [np.bincount(chain.size * path[:-1] + path[1:], minlength=chain.size**2) for path in paths]
-    counts = sample_counts(chain, 25_000, replicates=19, seed=9, method="step")
+    counts = sample_counts(chain, 75_000, replicates=19, seed=9, method="step")
     assert (counts.reshape(19, -1) == expected).all()
 
 

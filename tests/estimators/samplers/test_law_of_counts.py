@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from estimators import as_chain, lazify, sample_counts
-from estimators.samplers import Stream, choose_route, iter_counts, real_samples
+from estimators.samplers import Stream, choose_route, iter_counts, real_samples, step, strides
 from estimators.samplers.bisection import bisect
 from estimators.samplers.stacks import pop_stacks
 
@@ -55,6 +55,22 @@ def test_counts_have_the_enumerated_law(name, length, method):
     assert fit(draws, enumerated_law(CHAINS[name], length - 1)) > 1e-4
 
 
+@pytest.mark.parametrize(("single_steps", "most_paths"), [(0, 2**12), (3, 40)])
+@pytest.mark.parametrize("name", CHAINS)
+def test_strides_have_the_enumerated_law_wherever_they_are_cut(name, single_steps, most_paths, monkeypatch):
+    monkeypatch.setattr(step, "_SINGLE_STEPS", single_steps)
+    monkeypatch.setattr(strides, "_MOST_PATHS", most_paths)
+    for function in ("stride_size", "longest_strides"):  # Without their caches, which other tests share.
+        monkeypatch.setattr(step, function, getattr(strides, function).__wrapped__)
+        monkeypatch.setattr(strides, function, getattr(step, function))
+    chain, lengths = as_chain(CHAINS[name]), [5, 6, 14, 23]
+    assert strides.longest_strides(chain).steps > 1
+    batches = list(iter_counts(chain, lengths, stream=Stream(name), replicates=range(40_000), method="step"))
+    for length in lengths:
+        draws = np.concatenate([batch.matrices for batch in batches if batch.length == length])
+        assert fit(draws, enumerated_law(CHAINS[name], length - 1)) > 1e-4
+
+
 def test_the_fit_notices_a_chain_that_is_two_percent_off():
     draws = sample_counts([[0.72, 0.28], [0.4, 0.6]], 9, replicates=40_000, seed=0)
     assert fit(draws, enumerated_law(CHAINS["two states"], 8)) < 1e-6
@@ -99,6 +115,7 @@ def exact_moments(matrix, weights, steps):
     ("spec", "length", "route"),
     [
         ("dirichlet:d=4", 10_001, "step"),
+        ("birth-death:d=4,up=0.02,down=0.05", 40_002, "step"),
         ("dirichlet:d=4", 3_000, "stacks"),
         ("dirichlet:d=4", 10**12, "stacks"),
         ("dirichlet:d=4", 10**12, "bisection"),

@@ -7,7 +7,7 @@ from scipy import stats
 
 from estimators import Chain
 from estimators.samplers import Stream
-from estimators.samplers.alias import alias_tables
+from estimators.samplers.alias import alias_tables, edge_of
 from estimators.samplers.variates import binomial, word
 
 
@@ -65,11 +65,11 @@ def test_alias_tables_give_each_edge_its_probability(weights):
     matrix[0] = np.array(weights) / sum(weights)
     chain = Chain.from_matrix(matrix)
     tables = alias_tables(chain)
-    shift, words = int(tables.cursors[0]) & 63, np.zeros(chain.edges, object)
-    for slot in range(2 ** (64 - shift)):
-        below = int(tables.thresholds[slot]) - (slot << shift)
-        words[tables.edges[2 * slot]] += below
-        words[tables.edges[2 * slot + 1]] += 2**shift - below
+    shift, words = int(tables.entries[0]) & 63, np.zeros(chain.edges, object)
+    for slot, (threshold, *outcomes) in enumerate(tables.slots.reshape(-1, 3)[: 2 ** (64 - shift)]):
+        below = int(threshold) - (slot << shift)
+        for outcome, share in zip(outcomes, (below, 2**shift - below), strict=True):
+            words[edge_of(outcome)] += share
     own = slice(chain.row_starts[1])
     assert sum(words[own]) == 2**64
     np.testing.assert_allclose((words[own] / 2**64).astype(float), chain.probabilities[own], rtol=1e-9, atol=2e-19)
