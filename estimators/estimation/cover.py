@@ -13,8 +13,9 @@ from estimators.arrays import IntArray, WordArray
 from estimators.chains.chain import Chain
 from estimators.compiled import kernel
 from estimators.samplers.alias import AliasTables, alias_tables, draw_edge
-from estimators.samplers.counts import choose_route, leap
+from estimators.samplers.counts import cheapest_route, choose_route, leap
 from estimators.samplers.starts import Start, first_states
+from estimators.samplers.step import draw_cost
 from estimators.samplers.streams import Stream
 from estimators.samplers.variates import Word, word
 
@@ -41,7 +42,8 @@ def cover_times(chain: Chain, visits: int, *, stream: Stream, replicates: range,
 @lru_cache(maxsize=8)
 def _least_leap(chain: Chain) -> int:
     """The power of 2 from which a leap beats single steps, which cost twice as much here as in the step sampler."""
-    return next((2**k for k in range(4, 51) if choose_route(chain, 2 ** (k + 1) + 1, "auto") != "step"), 2**62)
+    each = 2 * draw_cost(chain.edges)
+    return next((2**k for k in range(4, 51) if cheapest_route(chain, 2**k, each * 2**k) != "step"), 2**62)
 
 
 def stepped_visits(chain: Chain, visits: int) -> int:

@@ -158,11 +158,17 @@ def choose_route(chain: Chain, length: int, method: Method) -> str:
         raise unknown_name("method", method, get_args(Method))
     if method == "leap":
         check_leap(chain)
-    if method == "step" or chain.size > MAX_LEAP_STATES:
+    if method == "step":
         return "step"
-    costs = {"step": step_cost(chain, length - 1) if method == "auto" else np.inf}
-    costs["stacks"] = stacks_cost(chain, length - 1, to_beat=costs["step"])
-    costs["bisection"] = bisection_cost(chain, length - 1, to_beat=min(costs.values()))
+    return cheapest_route(chain, length - 1, step_cost(chain, length - 1) if method == "auto" else np.inf)
+
+
+def cheapest_route(chain: Chain, steps: int, stepping: float) -> str:
+    """Where ``stepping`` is what the steps would cost, in nominal nanoseconds."""
+    costs = {"step": stepping}
+    if chain.size <= MAX_LEAP_STATES:
+        costs["stacks"] = stacks_cost(chain, steps, to_beat=stepping)
+        costs["bisection"] = bisection_cost(chain, steps, to_beat=min(costs.values()))
     return min(costs, key=costs.__getitem__)
 
 

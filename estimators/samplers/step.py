@@ -181,14 +181,15 @@ def _follow_edges(targets: IntArray, edges: Tallies, start: int, stop: int, reac
             reached[replicate, Word(first + step)] = targets[edges[replicate, Word(start + step)]]
 
 
+def draw_cost(outcomes: int) -> float:
+    """Nominal nanoseconds. Draws slow down as the tables outgrow the caches."""
+    return float(np.interp(np.log10(outcomes), [3, 4, 5, 6], [1.2, 1.8, 3.2, 8.0]))
+
+
 def step_cost(chain: Chain, steps: int) -> float:
-    """Nominal nanoseconds a replicate. Draws slow down as the tables outgrow the caches."""
-
-    def cost(outcomes: int) -> float:
-        return float(np.interp(np.log10(outcomes), [3, 4, 5, 6], [1.2, 1.8, 3.2, 8.0]))
-
-    singly = cost(chain.edges)
+    """Nominal nanoseconds a replicate."""
+    singly = draw_cost(chain.edges)
     if steps <= _SINGLE_STEPS:
         return steps * singly
     (stride, paths), rest = stride_size(chain), steps - _SINGLE_STEPS
-    return _SINGLE_STEPS * singly + min(rest * singly, rest / stride * cost(paths) + stride * paths / 2)
+    return _SINGLE_STEPS * singly + min(rest * singly, rest / stride * draw_cost(paths) + stride * paths / 2)
