@@ -79,3 +79,9 @@ def test_pickles_are_never_loaded(tmp_path):
 def test_whole_numbers_have_one_label_and_other_text_keeps_its_own():
     assert {files.as_label(value) for value in (3, 3.0, " 3.00", "3.000e+00", b"3", "３")} == {"3"}
     assert [files.as_label(text) for text in ("03", "1e5", "1.50", "6+")] == ["03", "1e5", "1.50", "6+"]
+
+
+def test_whatever_a_parser_raises_on_a_damaged_file_is_bad_input(tmp_path):
+    (tmp_path / "a.mtx").write_text(f"%%MatrixMarket matrix coordinate integer general\n2 2 1\n1 2 {10**30}\n")
+    with pytest.raises(InputError, match="cannot be read as Matrix Market"):
+        files.read_market(tmp_path / "a.mtx", lambda *_: None)

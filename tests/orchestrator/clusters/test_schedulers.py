@@ -18,7 +18,6 @@ import orchestrator
 from estimators import InputError
 from orchestrator.clusters.file import read_cluster_file
 from orchestrator.clusters.jobs import walltime_seconds
-from orchestrator.clusters.local import local_pool
 from studies import define
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -137,10 +136,14 @@ def test_a_long_local_run_listens_on_loopback_under_tls_and_leaves_nothing_when_
 
 
 def test_a_short_local_run_opens_no_socket():
-    before = listeners(psutil.Process())
-    with local_pool(2, dashboard=False) as pool:
-        assert pool.client.submit(abs, -1).result() == 1
-        assert listeners(psutil.Process()) == before
+    """In a process of its own, since this one may have other tests' servers among its children."""
+    script = """
+import psutil
+from orchestrator.clusters.local import local_pool
+with local_pool(2, dashboard=False) as pool:
+    print(pool.client.submit(abs, -1).result(), psutil.Process().net_connections("inet"), psutil.Process().children())
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1 [] []\n"
 
 
 def test_any_dask_cluster_class_can_be_named(cli, same_stores):
