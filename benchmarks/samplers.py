@@ -47,7 +47,8 @@ def worst_choice():
 
 def benchmarks(folder):
     for d in (3, 10, 30, 100):
-        yield race(f"step, dense d = {d}", f"dirichlet:d={d}", 10**7, 32, "step", 10)
+        yield race(f"step, dense d = {d}", f"dirichlet:d={d}", 10**7, 32, "step", 25 if d == 10 else 10)
+    yield race("step, a cycle of 200", "cycle:d=200", 10**7, 32, "step", 10)
     yield race("step, dense d = 1,000", "dirichlet:d=1000", 10**7, 16, "step", 5)
     yield race("step, sparse d = 100,000, 8 a row", "random-sparse:d=100000", 10**7, 16, "step", 5)
     yield race("step, d = 10, one replicate", "dirichlet:d=10", 10**8, 1, "step", 2)
