@@ -12,8 +12,9 @@ import numpy as np
 
 from estimators.arrays import FloatArray, IntArray
 
-_UNCOMPILED_STATES = 16
-"""Up to this size, Python is done before Numba would have been imported."""
+_UNCOMPILED_PAIRS = 2**13
+"""Python joins this many pairs of states in the time that it takes to load Numba. Both give the same bits."""
+_pairs_joined = 0
 
 
 def path_constants(flows: FloatArray, law: FloatArray) -> tuple[float, float, float]:
@@ -25,7 +26,9 @@ def path_constants(flows: FloatArray, law: FloatArray) -> tuple[float, float, fl
     least = rounded.min(axis=0)
     heads = np.argsort(rounded - least, axis=1)
     graph = heads, np.take_along_axis(rounded, heads, axis=1), least, lengths, law
-    route = _route if len(law) <= _UNCOMPILED_STATES else _compiled_route()
+    global _pairs_joined
+    _pairs_joined += flows.size
+    route = _route if _pairs_joined <= _UNCOMPILED_PAIRS else _compiled_route()
     loads, odd_loads = np.zeros((2, *flows.shape, 2))
     route(*graph, 1, loads)
     odd_paths = odd_loads[..., 0].max() if route(*graph, 2, odd_loads) else math.inf

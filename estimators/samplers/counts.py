@@ -94,9 +94,10 @@ def sample_counts(
         return chain.to_dense(by_edge)
     from scipy.sparse import coo_array
 
-    replicate, edge = np.nonzero(by_edge)
-    where = replicate, chain.sources[edge], chain.targets[edge]
-    return coo_array((by_edge[replicate, edge], where), shape=(replicates, chain.size, chain.size))
+    taken = by_edge > 0
+    axes = np.arange(replicates)[:, None], chain.sources, chain.targets
+    where = tuple(np.broadcast_to(axis.astype(np.int32), taken.shape)[taken] for axis in axes)
+    return coo_array((by_edge[taken], where), shape=(replicates, chain.size, chain.size))
 
 
 def iter_counts(

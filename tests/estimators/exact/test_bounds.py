@@ -6,6 +6,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from estimators import as_chain, exact
+from estimators.exact import paths
 
 A = [[0.7, 0.3, 0], [0.15, 0.7, 0.15], [0, 0.3, 0.7]]
 SLACK = 1 + 1e-9
@@ -53,6 +54,16 @@ def test_the_paths_are_those_that_a_full_search_finds(size, degree, power):
     assert (found.poincare, found.poincare_by_edges) == pytest.approx((by_length.max(), by_edges.max()), rel=1e-5)
     # A closed path may be run either way round.
     assert (odd + odd.T).max() / 2 / SLACK <= found.odd_paths <= (odd + odd.T).max() * SLACK
+
+
+@pytest.mark.parametrize("spec", ["dirichlet:d=30", "cycle:d=12", "barbell:d=14", "birth-death:d=40,up=1e-6"])
+def test_paths_give_the_same_bits_compiled_or_not(spec, monkeypatch):
+    flows = exact.edge_measure(exact.additive_reversibilization(spec)).toarray()
+    found = set()
+    for pairs in (0, np.inf):
+        monkeypatch.setattr(paths, "_UNCOMPILED_PAIRS", pairs)
+        found.add(paths.path_constants(flows + flows.T, 2 * flows.sum(axis=1)))
+    assert len(found) == 1
 
 
 def test_equally_short_paths_share_the_load():
