@@ -145,7 +145,8 @@ def _renumber(
                 network.weights[cursors[neighbour]] = weights[entry]
             cursors[neighbour] += 1
     for node in range(len(order)):
-        network.degrees[node] = network.weights[network.row_starts[node] : network.row_starts[node + 1]].sum()
+        for entry in row(network, node):
+            network.degrees[node] += network.weights[entry]
 
 
 @kernel

@@ -128,14 +128,14 @@ def _tally(pieces: Iterator[Piece], skips: Sequence[Skip], replicates: int, size
         )
     tables, previous, position = np.zeros(shape, np.int64), np.full((replicates, len(plan)), -1, np.int64), 0
     for piece in pieces:
-        _add_piece(piece, position, plan, previous, tables)
+        _add_piece(piece, position, plan, previous, size, tables.reshape(*shape[:2], size**2))
         position += piece.shape[1]
     return tables
 
 
 @kernel
-def _add_piece(piece: Piece, position: int, plan: IntArray, previous: IntArray, tables: IntArray) -> None:
-    size, cells = Word(tables.shape[-1]), tables.reshape(len(tables), tables.shape[1], -1)
+def _add_piece(piece: Piece, position: int, plan: IntArray, previous: IntArray, states: int, cells: IntArray) -> None:
+    size = Word(states)
     for replicate in range(len(piece)):
         path = piece[replicate]
         for skip in range(len(plan)):

@@ -35,6 +35,13 @@ def test_the_first_run_says_that_it_compiles_and_the_next_never_readies_the_comp
     assert "Compiling" not in second.stderr
 
 
+def test_the_kernels_for_communities_load_without_numbas_array_mathematics():
+    """One ``sum`` of an array in a kernel imports it, and SciPy's LAPACK with it, on every run."""
+    code = "import sys, estimators; estimators.find_communities('sbm'); print('numba.np.arraymath' in sys.modules)"
+    python(code)
+    assert python(code).stdout == "False\n"
+
+
 def test_readying_the_compiler_links_nothing_that_a_cached_kernel_could_need():
     """Only the secrets for hashing text, which no kernel does."""
     late = python(LATE_SYMBOLS).stdout.split()
