@@ -1,4 +1,4 @@
-"""Community detection on LFR graphs, in memory: its quality, growth and speed. Nodes are shuffled."""
+"""Community detection on LFR graphs, against networkx's Louvain and beside igraph's Leiden. Nodes are shuffled."""
 
 import random
 import tracemalloc
@@ -61,6 +61,8 @@ def benchmarks(folder: Path) -> Iterator[Race | Figure]:
         ours = partial(communities.find_communities, lfr(nodes))
         yield Figure(f"{name}: NMI", partial(quality, nodes, peer), 0.95)
         yield Race(f"{name}, in Python", ours, louvain, "networkx's Louvain", 2, share)
+        leiden = partial(peer.community_leiden, "modularity")
+        yield Race(f"{name}, in Python, beside Leiden", ours, leiden, "igraph's Leiden", 2)
     sizes = f"at {LARGE:,} nodes over that at {SMALL:,}"
     yield Figure(f"LFR, time an edge {sizes}", partial(growth, best_seconds, "µs", 1e6), 2, at_most=True)
     yield Figure(f"LFR, memory an edge {sizes}", partial(growth, peak_bytes, "bytes", 1), 1.25, at_most=True)
