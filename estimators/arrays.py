@@ -1,4 +1,4 @@
-"""Names for the array types in signatures."""
+"""The types of arrays, and the one way of indexing rows that are laid end to end."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,3 +7,8 @@ BoolArray = NDArray[np.bool_]
 FloatArray = NDArray[np.float64]
 IntArray = NDArray[np.int64]
 WordArray = NDArray[np.uint64]
+
+
+def spans(starts: IntArray, sizes: IntArray) -> IntArray:
+    """``range(start, start + size)`` for each pair, one after another."""
+    return np.arange(sizes.sum()) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)

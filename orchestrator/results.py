@@ -45,7 +45,7 @@ class Results:
             raise store.damage(f"the chunk {damage.file} is missing")
         # Another release's serve only where deriving them would take long, or would need a user's own code.
         any_serve = is_inert(store.study.kind) or len(store.written_tiles()) > _AFRESH_TILES
-        stored = _stored_summaries(store) if any_serve else own_summaries(store, Journal.read(location))
+        stored = _stored_summaries(store) if any_serve else own_summaries(store, Journal.read(location).runs)
         results = cls.of(store, stored or derive_summaries(store))
         store.check_unchanged()
         return results
@@ -120,9 +120,8 @@ def derive_summaries(store: Store) -> dict[str, Summary]:
     return {str(n): Summary(tuple(map(str, a.dims)), a.values, a.attrs) for n, a in derived.items() if n not in given}
 
 
-def own_summaries(store: Store, journal: Journal) -> dict[str, Summary]:
-    """The stored summaries, if this release wrote them."""
-    runs = journal.runs
+def own_summaries(store: Store, runs: Sequence[Mapping[str, Any]]) -> dict[str, Summary]:
+    """The stored summaries, if this release wrote them in the last of these runs."""
     ours = runs and runs[-1]["outcome"] == "complete" and release().items() <= runs[-1].get("versions", {}).items()
     return _stored_summaries(store) if ours else {}
 

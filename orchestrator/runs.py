@@ -105,7 +105,7 @@ def execute(
         merge(location, found.study, study)  # Refuse before touching anything.
     with stop.on_signals(), lease.hold(location) as held:
         store = prepare(location, study, plugins)
-        before, earlier = Census.of(store), Journal.read(location)
+        before = Census.of(store)
         journal = _begin(location, before.done, retry_failed)
         writer, progress = Writer(store, held, journal), Progress(before.done, before.done)
         try:
@@ -123,7 +123,7 @@ def execute(
                         driver = Driver(store.study, pool, writer, stop, progress, watch)
                     if not driver.compute(pieces, cells):
                         break
-            if driver is not None or not (summaries := own_summaries(store, earlier)):
+            if driver is not None or not (summaries := own_summaries(store, journal.runs[:-1])):
                 writer.publish(summaries := derive_summaries(store))
         except Exception:
             with contextlib.suppress(OSError, UnfinishedError):

@@ -61,14 +61,12 @@ class Chain:
         shared = len(values) == size**2 <= _SHARED_EDGES
         row_starts = _every_edge(size)[0] if shared else sources.searchsorted(np.arange(size + 1))
         sums = np.bincount(sources, values, size)
-        worst = (errors := np.abs(sums - 1)).max()
-        if not (worst <= ROW_SUM_TOLERANCE and values.min() > 0):
+        errors = np.abs(sums - 1)
+        if not (errors.max() <= ROW_SUM_TOLERANCE and values.min() > 0):
             raise _fault(name, labels or range(size), sources, targets, values, sums)
         # Rows within rounding error of 1 keep their bits, so that rebuilding a chain changes nothing.
-        if worst > (size if shared else 1) * sys.float_info.epsilon:
-            sums[errors <= np.diff(row_starts) * sys.float_info.epsilon] = 1
-            values = values / sums[sources]
-        return cls(row_starts, targets, values, labels, name, notes=tuple(notes))
+        sums[errors <= (row_starts[1:] - row_starts[:-1]) * sys.float_info.epsilon] = 1
+        return cls(row_starts, targets, values / sums[sources], labels, name, notes=tuple(notes))
 
     def __post_init__(self) -> None:
         for array in (self.row_starts, self.targets, self.probabilities):

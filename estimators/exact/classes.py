@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from estimators import chains
-from estimators.arrays import IntArray
+from estimators.arrays import IntArray, spans
 from estimators.chains.chain import Chain
 from estimators.errors import InputError
 from estimators.exact.support import Components, complete_components, components, plainly_ergodic
@@ -115,5 +115,5 @@ def restricted(chain: Chain, states: IntArray) -> Chain:
         return chain
     counts = chain.row_starts[states + 1] - chain.row_starts[states]
     starts = np.concatenate([[0], np.cumsum(counts)])
-    edges = np.repeat(chain.row_starts[states] - starts[:-1], counts) + np.arange(starts[-1])
+    edges = spans(chain.row_starts[states], counts)
     return Chain(starts, np.searchsorted(states, chain.targets[edges]), chain.probabilities[edges], name=chain.name)

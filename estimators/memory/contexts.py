@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from estimators.arrays import FloatArray, IntArray
+from estimators.arrays import FloatArray, IntArray, spans
 from estimators.compiled import inlined, kernel
 from estimators.errors import InputError
 from estimators.memory.codes import check_depth
@@ -51,7 +51,7 @@ class ContextCounts:
         chosen = np.arange(len(self.row_starts)) if positions is None else positions
         starts = self.row_starts[chosen]
         sizes = np.append(self.row_starts, len(self.words))[chosen + 1] - starts
-        entries = np.arange(sizes.sum()) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
+        entries = spans(starts, sizes)
         rows = np.zeros((len(chosen), self.symbols), np.int64)
         rows[np.repeat(np.arange(len(chosen)), sizes), self.words[entries] % self.symbols] = self.counts[entries]
         return rows

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from estimators.arrays import IntArray
+from estimators.arrays import IntArray, spans
 from estimators.chains.chain import Chain
 from estimators.samplers.alias import AliasTables, alias_tables, tables_of_rows
 
@@ -48,9 +48,7 @@ def longest_strides(chain: Chain) -> Strides:
     paths, degrees = np.arange(chain.edges)[:, None], np.diff(chain.row_starts)
     for _ in range(steps - 1):
         ends = chain.targets[paths[:, -1]]
-        ways = degrees[ends]
-        onward = np.arange(ways.sum()) + np.repeat(chain.row_starts[ends + 1] - np.cumsum(ways), ways)
-        paths = np.column_stack([np.repeat(paths, ways, axis=0), onward])
+        paths = np.column_stack([np.repeat(paths, degrees[ends], axis=0), spans(chain.row_starts[ends], degrees[ends])])
     ends, chances = chain.targets[paths[:, -1]], chain.probabilities[paths].prod(axis=1)
     row_starts = np.searchsorted(paths[:, 0], chain.row_starts)
     for array in (row_starts, ends, chances):
