@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-BoolArray = NDArray[np.bool_]
-FloatArray = NDArray[np.float64]
-IntArray = NDArray[np.int64]
-WordArray = NDArray[np.uint64]
+type BoolArray = NDArray[np.bool_]
+type FloatArray = NDArray[np.float64]
+type IntArray = NDArray[np.int64]
+type WordArray = NDArray[np.uint64]
 
 
 def spans(starts: IntArray, sizes: IntArray) -> IntArray:

@@ -20,7 +20,7 @@ def parse_real(value: object) -> float:
     numerator, slash, denominator = str(value).partition("/")
     try:
         number = float(numerator) / (float(denominator) if slash else 1.0)
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         number = math.nan
     if not math.isfinite(canonical(number)):
         raise InputError(f'"{value}" is not a finite number.')

@@ -146,7 +146,7 @@ def _definition_parts(value: Any, seen: set[int]) -> Iterator[str]:
     function = inspect.unwrap(getattr(value, "__func__", value))
     try:
         yield inspect.getsource(function)
-    except (OSError, TypeError):  # Typed at a prompt, so there is no source.
+    except OSError, TypeError:  # Typed at a prompt, so there is no source.
         code = getattr(function, "__code__", None)
         yield value.__name__ if code is None else re.sub(r" at 0x\w+.*?>", "", f"{code.co_code!r}{code.co_consts}")
     if inspect.isfunction(function):

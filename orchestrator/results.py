@@ -1,7 +1,5 @@
 """A store's cells and summaries, by name and position. Printing them needs no xarray, which is slow to import."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Running a study into a store, from taking the lease to writing the summaries."""
 
-from __future__ import annotations
-
 import contextlib
 import logging
 import os

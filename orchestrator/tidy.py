@@ -64,6 +64,6 @@ def _column(results: Results, name: str, box: Box) -> Column:
     own = results.variables.get(name, (name,))
     values = results.axes[name][box[name]] if name in box else results.read(name, box)
     values = values.transpose([own.index(axis) for axis in box if axis in own])
-    values = np.expand_dims(values, [index for index, axis in enumerate(box) if axis not in own])
+    values = np.expand_dims(values, tuple(index for index, axis in enumerate(box) if axis not in own))
     unknown = (values != values) | (values == -1 if values.dtype.kind == "i" and name not in box else False)
     return Column(values, np.asarray(unknown), tuple(span.stop - span.start for span in box.values()), slice(None))

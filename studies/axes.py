@@ -1,7 +1,5 @@
 """The axes, options and variables that kinds have in common. Adapt one with ``dataclasses.replace``."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 

@@ -1,7 +1,5 @@
 """A block of cells: what a kind's ``compute`` is given."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache

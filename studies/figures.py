@@ -1,7 +1,5 @@
 """How a kind of study declares its figures. They are plain data: ``Figure(**asdict(figure))`` survives JSON."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal

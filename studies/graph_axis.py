@@ -1,7 +1,5 @@
 """Graphs as an axis of objects. A file is stored whole, and a family by its spec, to be drawn on the workers."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections.abc import Callable

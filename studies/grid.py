@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-Box = dict[str, slice]
+type Box = dict[str, slice]
 """A run of positions along each named axis."""
 
 

@@ -1,7 +1,5 @@
 """What the kinds that estimate one number share: competing estimators, intervals, and their variables."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -28,7 +26,7 @@ MAX_STATES = 2048
 _MAX_TABLE_ENTRIES = 2**25
 _SLACK = 1e-12
 
-Table = Mapping[str, "Estimator"]
+type Table = Mapping[str, Estimator]
 
 BY_ESTIMATOR = ("chain", "alpha", "estimator", "length", "replicate")
 BY_TARGET = BY_ESTIMATOR[:3]

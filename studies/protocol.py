@@ -5,8 +5,6 @@ options and variables, gives a pure function from a :class:`Block` of cells to a
 to summarise them. Its command, its TOML form, its validation and its store all follow from that.
 """
 
-from __future__ import annotations
-
 import secrets
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace

@@ -3,8 +3,6 @@
 Every kind that draws from here sees the same trajectories for the same seed, chain and α.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING

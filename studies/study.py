@@ -1,7 +1,5 @@
 """A study: a kind, a seed, a value for each option, and values for each axis."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Collection, Iterator, Mapping
@@ -90,4 +88,4 @@ class Study:
         return replace(self, kind=kind, axes=axes)
 
 
-StudySource = Study | Mapping[str, Any] | str | os.PathLike[str]
+type StudySource = Study | Mapping[str, Any] | str | os.PathLike[str]

@@ -1,7 +1,5 @@
 """A finite Markov chain: a validated row-stochastic matrix with labelled states."""
 
-from __future__ import annotations
-
 import hashlib
 import sys
 from collections import Counter

@@ -15,7 +15,7 @@ from estimators.chains.repair import Weights
 from estimators.errors import InputError
 from estimators.files.cells import as_label, groups_thousands, is_number, is_total, quoted
 
-Rows = list[list[str]]
+type Rows = list[list[str]]
 _BLANKS = ("", "-", "–", "—", ".")
 _FIXED_POINT = re.compile(r"\d*[.,](\d{1,9})\s*%?")
 _AUTOMATIC_NAME = re.compile(r"(?:V|X|col(?:umn)? ?|\[,?)?\d+(?:,?\])?", re.IGNORECASE)

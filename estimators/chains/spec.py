@@ -11,15 +11,14 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from estimators.errors import InputError, unknown_name
 from estimators.numbers import MAX_LIST, parse_real, parse_span, parse_whole
 
 _WHOLE = re.compile(r"\s*-?\d+(\.\.\d+)?\s*")
 
-Families = Mapping[str, Callable[..., Any]]
-Member = TypeVar("Member")
+type Families = Mapping[str, Callable[..., Any]]
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ def by_name(*families: Callable[..., Any]) -> Families:
     return {family_name(family.__name__): family for family in families}
 
 
-def only_member(members: Sequence[Member], source: object, plural: str) -> Member:
+def only_member[Member](members: Sequence[Member], source: object, plural: str) -> Member:
     """The member, where a spec may name no more than one."""
     if len(members) > 1:
         raise InputError(f"{source} names {len(members)} {plural}, but one is needed here.")

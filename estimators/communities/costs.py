@@ -89,7 +89,7 @@ COSTS: dict[str, Callable[[Tally], float]] = {
 }
 
 
-def _pairs(sizes: FloatArray) -> FloatArray:
+def _pairs(sizes: FloatArray | float) -> FloatArray:
     return sizes * (sizes - 1) / 2
 
 

@@ -15,7 +15,7 @@ from estimators.graphs.graph import Graph
 _NODES_A_CALL = 64  # On dense graphs, Ctrl-C is heard between calls.
 _FACTORS = np.array([0.0, 1.0])
 
-Nodes = NDArray[np.uint32]
+type Nodes = NDArray[np.uint32]
 """Unsigned, so that kernels index with them unchecked for sign."""
 
 

@@ -1,7 +1,5 @@
 """Two chains on 0, 1, 2, ... whose mixing time is infinite, and whose average mixing time is finite."""
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """One array form for dense and sparse matrices alike, so that row-wise formulas are written once."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import lru_cache
 

@@ -1,7 +1,5 @@
 """What an estimator sees: a batch of trajectories, as counts and, on demand, as counts of skipped paths."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,7 +19,7 @@ from estimators.samplers.starts import Start
 from estimators.samplers.streams import Stream
 from estimators.samplers.variates import Word
 
-Piece = NDArray[np.int32]
+type Piece = NDArray[np.int32]
 MAX_TABLE_ENTRIES = 2**28
 PIECE_STEPS = 2**12
 

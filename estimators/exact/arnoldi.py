@@ -1,7 +1,5 @@
 """The leading eigenvalue of a large operator that is not symmetric, with a bound on the work spent."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -5,8 +5,6 @@ allowed, and get the values that the functions for one chain give them. To ask s
 matrices, wrap them once with :func:`stack`.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Classical bounds on gaps, distances and mixing times, each beside the truth that it bounds."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """What the graph of a chain decides: its classes, its transient states and its periods."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache

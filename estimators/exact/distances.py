@@ -4,8 +4,6 @@ Everything is a product of *deviations* ``E_t = P^t - 1π``, for which ``E_(s+t)
 of 2 come from squaring, so time t costs about log t products.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache

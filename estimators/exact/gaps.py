@@ -1,7 +1,5 @@
 """The spectral, absolute and pseudo-spectral gaps of a stack, from what its structure leaves open."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """The constants of paths and cuts that bound the eigenvalues of a reversible chain (Brémaud, chapter 6)."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import lru_cache

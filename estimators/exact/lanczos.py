@@ -1,7 +1,5 @@
 """The least eigenvalue of a large symmetric operator, with a bound on the work spent."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -16,7 +14,7 @@ from estimators.arrays import FloatArray
 from estimators.exact.ordering import Factors, elimination_order
 from estimators.exact.rates import RESOLUTION
 
-Operator = Callable[[FloatArray], FloatArray]
+type Operator = Callable[[FloatArray], FloatArray]
 
 MAX_WORK = 1e10
 """Products with an entry of a matrix that one quantity may take."""

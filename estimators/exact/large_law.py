@@ -4,8 +4,6 @@ A reversible chain's law follows from a spanning tree. Otherwise a chain that mi
 one with small separators is eliminated. Each way reads only the entries off the diagonal.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -17,7 +15,7 @@ from estimators.arrays import FloatArray, IntArray
 from estimators.exact.elimination import stationary_weights
 from estimators.exact.stack import BALANCE_TOLERANCE
 
-Law = tuple[FloatArray, FloatArray]
+type Law = tuple[FloatArray, FloatArray]
 """π and ln π."""
 
 _MAX_WORK = 1e10

@@ -1,7 +1,5 @@
 """What laziness costs: the gaps and mixing times of ``L_α(M)``, and Fried and Wolfer's bounds on them."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -26,7 +24,7 @@ _STACKED_STATES = 64
 _STACKED_ENTRIES = 2**18
 _GAPS = ("spectral_gap", "absolute_gap", "multiplicative_gap")
 
-Goals = list[tuple[float, bool]]
+type Goals = list[tuple[float, bool]]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """Hitting times, absorption and Kemeny's constant, each with a small relative error, and the entropy rate."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass

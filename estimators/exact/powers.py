@@ -4,8 +4,6 @@ Rows are rescaled after each product. What rounding leaves is then a small relat
 which changes slow rates by as little, so errors grow with the logarithm of the exponent.
 """
 
-from __future__ import annotations
-
 from itertools import pairwise
 from threading import Lock
 

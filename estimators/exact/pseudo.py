@@ -9,8 +9,6 @@ Most chains are settled by the first few k, since ``g_k ≤ 1 - |λ₂|^2k``. Fo
 - ``-ln(1 - g_k)`` is superadditive, so a late term bounds the early ones.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -4,8 +4,6 @@ Each function takes whatever ``as_chain`` takes. A result is ``inf`` where it is
 undefined or cannot be resolved. Results are cached by matrix.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from functools import lru_cache

@@ -4,8 +4,6 @@ An eigensolver errs by about 1e-16, which swamps a slow rate. But the rates of `
 ``P``, and squaring keeps their relative accuracy. So a slow rate is read from a power in which it is not slow.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -19,7 +17,7 @@ from estimators.exact.stack import Stack, pick
 RESOLUTION = 1e-6
 """A gap or rate is unresolved if a perturbation the size of rounding moves it by more than this part."""
 
-Solver = Callable[[FloatArray, IntArray], np.ndarray]
+type Solver = Callable[[FloatArray, IntArray], np.ndarray]
 """From powers of some matrices of a stack, and their indices, to all eigenvalues but the leading 1."""
 
 _STRIDE = 12

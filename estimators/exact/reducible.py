@@ -1,7 +1,5 @@
 """The stationary law and the gaps of a large sparse chain that is reducible, from those of its classes."""
 
-from __future__ import annotations
-
 import math
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Everything exact about one chain, as plain data, with the reason for each value that is infinite or unknown."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict

@@ -1,7 +1,5 @@
 """An irreducible chain run backwards, its edge measure, its reversibilisations and its Dirichlet form."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

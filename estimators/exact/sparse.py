@@ -1,7 +1,5 @@
 """The stationary law and the gaps of a large sparse chain. No dense matrix is formed, and work is bounded."""
 
-from __future__ import annotations
-
 import math
 from functools import cached_property
 

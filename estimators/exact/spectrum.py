@@ -1,7 +1,5 @@
 """The eigenvalues of one chain, its implied timescales, and its Perron-Frobenius decomposition."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A stack of dense transition matrices, with what every exact quantity needs: structure and stationary law."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any

@@ -1,7 +1,5 @@
 """The communicating classes of a directed graph, and their periods. Every positive entry is an edge."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -16,7 +16,7 @@ def reading_file(path: Path, form: str) -> Iterator[None]:
     """Turn a library's complaints about ``path``, which should be ``form``, into an ``InputError``."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}.") from None

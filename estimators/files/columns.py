@@ -1,7 +1,5 @@
 """Whole columns of a table as arrays. A long, regular file is read without a Python object for each cell."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import count

@@ -1,7 +1,5 @@
 """The one reader of tables: delimited text and workbooks, as rows of text below any title."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

@@ -19,7 +19,7 @@ _TOP_CHARACTERS = 2**14
 _SAYS_DIRECTED = re.compile(r"^[#%] *(directed graph|asym)\b", re.IGNORECASE | re.MULTILINE)  # SNAP and KONECT.
 _NETWORKX_ROW = re.compile(r"^\S+ \S+ \{.*\}$", re.MULTILINE)
 
-Columns = tuple[Sequence[object], IntArray, FloatArray | None]
+type Columns = tuple[Sequence[object], IntArray, FloatArray | None]
 """The labels, the positions in them of each edge's two ends, and the weights."""
 
 

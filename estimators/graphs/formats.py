@@ -110,5 +110,5 @@ def _named_by_label(graph: Graph) -> Graph:
 def _weight(value: Any, source: object, target: object, name: str) -> float:
     try:
         return float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f'{name}: the weight of the edge from "{source}" to "{target}" is "{value}".') from None

@@ -1,7 +1,5 @@
 """A graph: labelled nodes and a sparse matrix of positive weights."""
 
-from __future__ import annotations
-
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence

@@ -16,7 +16,7 @@ _SOURCE = re.compile(r"(source|src|from|origin|start|sender)[ _.]?(node)?[ _.]?(
 _TARGET = re.compile(r"(target|dst|dest|destination|to|end|receiver)[ _.]?(node)?[ _.]?(id|name)?|v|j")
 _NUMBERED_PAIR = re.compile(r"(\D{2,})1\n(?:\1)2|(\D{3,})a\n\2b")
 
-Rows = list[tuple[int, list[str]]]
+type Rows = list[tuple[int, list[str]]]
 """Line numbers and cells."""
 
 
@@ -132,7 +132,7 @@ def _unpack_data(rows: Rows, reading: GraphReading, name: str) -> Layout:
     for line, row in rows:
         try:
             dictionaries.append(dict(ast.literal_eval(" ".join(row[2:]))))
-        except (ValueError, SyntaxError, TypeError, RecursionError):
+        except ValueError, SyntaxError, TypeError, RecursionError:
             raise InputError(f"{name}, line {line}: the text after the nodes is not a dictionary.") from None
     key, notes = choose_weight(list(dict.fromkeys(key for data in dictionaries for key in data)), reading, name)
     for (_, row), data in zip(rows, dictionaries, strict=True):

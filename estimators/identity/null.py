@@ -26,7 +26,9 @@ def null_counts(
     order = np.lexsort((starts, lengths))[::-1]
     starts, steps = starts[order], lengths[order] - 1
     alone = int(np.argmin(np.append(steps, 0) + _ROUNDS_A_RUN * np.arange(len(steps) + 1)))
-    size = max(1, min(_BATCH_ENTRIES // reference.edges, 2**26 // (reference.edges * steps[alone:].max(initial=1))))
+    size = max(
+        1, min(_BATCH_ENTRIES // reference.edges, 2**26 // (reference.edges * int(steps[alone:].max(initial=1))))
+    )
     for first in range(0, simulations, size):
         replicates = range(first, min(first + size, simulations))
         counts = np.zeros((len(replicates), reference.edges), np.int64)

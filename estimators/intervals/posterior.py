@@ -116,7 +116,7 @@ class _Ball:
     transitions: float
 
     @classmethod
-    def around(cls, counts: IntArray, request: Request) -> "_Ball":
+    def around(cls, counts: IntArray, request: Request) -> _Ball:
         fitted = batched.stack(lazy_matrix(empirical_matrix(counts[None]), request.alpha))
         ladder = Deviations(fitted.matrices, batched.stationary_law(fitted))
         most = math.ceil(math.log2(counts.sum() / (1 - request.alpha))) + 1

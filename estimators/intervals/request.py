@@ -10,7 +10,7 @@ QUANTITIES = ("pi_min", "absolute_gap", "pseudo_spectral_gap", "mixing_time", "a
 TIMES = ("mixing_time", "average_mixing_time")
 _STREAM = Stream(0, "posterior")
 
-Bounds = dict[str, tuple[FloatArray, FloatArray]]
+type Bounds = dict[str, tuple[FloatArray, FloatArray]]
 """For some quantities, the lower and upper ends for each trajectory. NaN stands for no bound."""
 
 

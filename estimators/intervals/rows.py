@@ -36,7 +36,7 @@ def peeling_level(factor: float, length: float, base: float, delta: float) -> fl
     return high
 
 
-def matrix_radius(least_visits: FloatArray, states: int, length: float, delta: float) -> FloatArray:
+def matrix_radius(least_visits: FloatArray | IntArray, states: int, length: float, delta: float) -> FloatArray:
     """``4τ(δ, n) √(d / N_min)``. With δ/d for δ it bounds ``‖P̂ - P‖∞`` (Wolfer and Kontorovich, 2019, Lemma 21)."""
     with np.errstate(divide="ignore"):
         return 4 * max(1, peeling_level(states + 1, length, math.e, delta)) * np.sqrt(states / least_visits)

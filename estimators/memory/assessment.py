@@ -1,7 +1,5 @@
 """Simulating a source, and comparing the naive estimates and their bounds with its true aggregated model."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache

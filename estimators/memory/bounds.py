@@ -7,8 +7,6 @@ Only :meth:`Setting.provable_radius` is proved. The poster of Asadi et al. defin
 its constant B, so what rests on them is a reconstruction, and is called heuristic.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Counting which symbol follows each context. Only words that occur are kept, by their :mod:`codes`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

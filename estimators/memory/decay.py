@@ -5,8 +5,6 @@ ratio is within ``d(i)`` of 1. Data cannot confirm this, so d is an assumption. 
 ``δ_j = Σ_{i≥j} d(i)`` and ``Δ_j = Σ_{i≥j} δ_i``.
 """
 
-from __future__ import annotations
-
 import bisect
 import math
 from dataclasses import dataclass

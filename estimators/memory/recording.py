@@ -1,7 +1,5 @@
 """Observed symbols as a stream that can be read again, so that counting needs little memory."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
@@ -49,7 +47,7 @@ class Recording:
                 yield piece.astype(np.uint8 if symbols <= 256 else np.uint32), *_parts(piece, depth)
 
 
-Runs = Recording | np.ndarray | Iterable[ArrayLike]
+type Runs = Recording | np.ndarray | Iterable[ArrayLike]
 """One sequence of symbols, or several. A negative symbol is a gap, which no word spans."""
 
 

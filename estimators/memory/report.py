@@ -1,7 +1,5 @@
 """What observed sequences say about the aggregated model of their source."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """A source of finite memory, and its true aggregated model at any depth."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -47,7 +45,7 @@ class Source:
         """Validate a row of probabilities for each context of some length, in the order of their codes."""
         try:
             rows = np.array(table, float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(f"{name} is not a table of probabilities.") from None
         if rows.ndim != 2 or rows.shape[1] < 2 or len(rows) == 0:
             raise InputError(f"{name} needs a row for each context and at least two columns, not shape {rows.shape}.")

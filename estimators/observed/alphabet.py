@@ -17,7 +17,7 @@ from estimators.observed.counting import recode, shift_codes
 from estimators.observed.options import DataReading
 
 MAX_STATES = 2**12
-Codes = NDArray[np.uint16]
+type Codes = NDArray[np.uint16]
 
 _MISSING = re.compile(r"n/a|nan|null|(?-i:NA|NaT)|<na>|#n/a|#(div/0|value|ref|num|null)!|#name\?", re.IGNORECASE)
 _PERHAPS_MISSING = re.compile(r"none|na|missing|unknown|\?|\.|-+|-?9{3,}|-99?|-?inf(inity)?", re.IGNORECASE)

@@ -1,7 +1,5 @@
 """Observed runs against a reference chain: matching their states, and the identity test."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 

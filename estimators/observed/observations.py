@@ -1,7 +1,5 @@
 """Observed runs of labelled states, with their transition counts."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any

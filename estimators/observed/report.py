@@ -1,7 +1,5 @@
 """Everything that observed runs say about their chain, as one record."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import asdict, dataclass, replace
 from functools import partial

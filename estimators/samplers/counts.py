@@ -1,7 +1,5 @@
 """Transition counts of simulated trajectories, by whichever sampler is fastest."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache

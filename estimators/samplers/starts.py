@@ -8,7 +8,7 @@ from estimators.chains.chain import ROW_SUM_TOLERANCE, Chain
 from estimators.errors import InputError
 from estimators.samplers.streams import Stream
 
-Start = int | FloatArray
+type Start = int | FloatArray
 """The position of a state, or a law over the states."""
 
 

@@ -18,7 +18,7 @@ _SINGLE_STEPS = 2**12  # A trajectory begins with these, so that a short one nee
 _MAX_STRIDES_A_CALL = 2**24  # The 32-bit tallies cannot overflow, and Ctrl-C is heard between calls.
 _CACHED_EDGES = 2**14  # Up to here, the tallies of all lanes stay in a core's own cache.
 
-Tallies = NDArray[np.uint32]
+type Tallies = NDArray[np.uint32]
 
 
 class Walkers:

@@ -4,8 +4,6 @@ A stream is named by what it is for (seed, chain, coordinates), never by where o
 NumPy's Philox turns that name and a replicate's number into the state of an SFC64 generator.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 

@@ -4,8 +4,6 @@ It answers μ if ``L_n = Σ_x N_x ln(μ_x / μ′_x)`` is positive, and μ′ ot
 which are multinomial, so a trial costs the same for any n.
 """
 
-from __future__ import annotations
-
 import bisect
 import math
 from dataclasses import dataclass
@@ -122,7 +120,7 @@ class Hypotheses:
         if len(self._levels[0]) != 2 or not self.exact_errors(MAX_EXACT_SAMPLES).mean() <= delta:
             return math.nan
         sizes, limit = range(1, MAX_EXACT_SAMPLES + 1), delta * (1 + 1e-12)
-        start, count = 1 + bisect.bisect_left(sizes, True, key=lambda n: self.exact_errors(n).mean() <= limit), 16
+        start, count = 1 + bisect.bisect_left(sizes, True, key=lambda n: bool(self.exact_errors(n).mean() <= limit)), 16
         while start <= MAX_EXACT_SAMPLES:
             if (enough := self.exact_errors(np.arange(start, start + count)).max(axis=0) <= limit).any():
                 return float(start + np.argmax(enough))

@@ -1,7 +1,5 @@
 """Rules for pairs, from whatever names or holds them: a spec, a file, or two laws in memory."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import json
@@ -87,7 +85,7 @@ def as_rule(source: Any) -> PairRule:
 def _from_array(source: Any, name: str) -> NamedPair:
     try:
         first, second = np.array(source, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{name} must be two laws of one length, shaped (2, states).") from None
     try:
         pair = Pair.of(first, second)

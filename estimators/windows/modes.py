@@ -4,8 +4,6 @@ As in Berthet and Kanade, ``⟨u, v⟩_π = Σ u_x v_x / π_x``, the eigenvalues
 eigenvectors ``u_1 = π, u_2, ...`` are orthonormal. Positions here count from 0, so ``u_i`` is at ``i - 1``.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any

@@ -1,7 +1,5 @@
 """Pairs of initial laws, and the named rules that make one for a chain."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -53,7 +51,7 @@ class Pair:
         return float(np.min(laws.min(axis=0) / laws.max(axis=0)))
 
 
-PairRule = Callable[[Chain, float], Pair]
+type PairRule = Callable[[Chain, float], Pair]
 """Makes a pair for the α-lazy version of a chain."""
 
 

@@ -4,8 +4,6 @@ The difference of the two laws decays like ``λ^t``, so subtracting them soon le
 carried separately, with its size as a logarithm.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache

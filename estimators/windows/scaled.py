@@ -1,7 +1,5 @@
 """Arrays that keep their digits far below the smallest float, and the powers that shrink differences of laws."""
 
-from __future__ import annotations
-
 import math
 from functools import lru_cache
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """``lazychain communities``"""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer

@@ -1,7 +1,5 @@
 """``lazychain estimate``."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Annotated, Literal
 

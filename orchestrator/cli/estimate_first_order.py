@@ -1,7 +1,5 @@
 """How ``lazychain estimate`` shows a first-order chain."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """``lazychain estimate --order``."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from estimators import memory, observed

@@ -5,7 +5,7 @@ from typing import Any
 
 from orchestrator.cli.output import Format, Table, emit, note
 
-Laws = Mapping[str, Sequence[Mapping[str, Any]]]
+type Laws = Mapping[str, Sequence[Mapping[str, Any]]]
 
 _TITLES = {
     "exponents": "Exponents of the sample complexity, with 95% intervals",

@@ -1,7 +1,5 @@
 """What ``sweep``, ``run`` and ``resume`` have in common: run, show the answer, and say what to do next."""
 
-from __future__ import annotations
-
 import dataclasses
 import math
 import re
@@ -156,7 +154,7 @@ def _seconds(text: str | None) -> float | None:
             )
         else:
             seconds = parse_timedelta(re.sub(r"(?i)mins?$", "m", text))
-    except (ValueError, KeyError, IndexError, StopIteration):
+    except ValueError, KeyError, IndexError, StopIteration:
         seconds = 0
     if not 0 < seconds < math.inf:
         raise InputError(f'time limit "{text}" is not a positive time. Write 90s, 45m, 12h, 2d or HH:MM:SS.')

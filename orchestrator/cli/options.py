@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-Command = Callable[..., None]
+type Command = Callable[..., None]
 
 
 def option_parameter(name: str, annotation: Any, default: Any, **option: Any) -> inspect.Parameter:

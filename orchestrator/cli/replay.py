@@ -1,7 +1,5 @@
 """``lazychain replay``."""
 
-from __future__ import annotations
-
 import traceback
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any

@@ -43,7 +43,7 @@ def readable_tables(results: Results, names: Sequence[str], most_rows: int) -> l
         headers = [_header(name, group) for name in table.columns]
         spelled = [words.get(name, {}) for name in table.columns]
         shown = itertools.islice(table.rows, most_rows)
-        tables.append(Table(headers, [list(map(dict.get, spelled, row, row)) for row in shown]))
+        tables.append(Table(headers, [list(map(dict.get, spelled, row, row, strict=True)) for row in shown]))
     return tables
 
 

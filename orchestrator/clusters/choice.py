@@ -1,7 +1,5 @@
 """Choosing where a study runs. Dask is imported only once there is something to run."""
 
-from __future__ import annotations
-
 import contextlib
 import importlib.util
 import json
@@ -92,7 +90,7 @@ def _connect(scheduler: str) -> Client:
 
     try:
         address = json.loads(Path(scheduler).read_bytes())["address"] if os.path.isfile(scheduler) else scheduler
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(f"{scheduler} is not a scheduler file: it has no address.") from None
     try:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)

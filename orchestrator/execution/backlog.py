@@ -12,7 +12,7 @@ _MAX_TASK_PIECES = 512
 _LOOK_AHEAD = 2048
 _SHORTEST_SECONDS = 0.1
 
-Group = tuple[int, ...]
+type Group = tuple[int, ...]
 """The positions along the single axes, such as one chain at one α."""
 
 

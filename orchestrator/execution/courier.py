@@ -1,7 +1,5 @@
 """Sending tasks to Dask workers, and collecting what comes back."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import queue

@@ -1,7 +1,5 @@
 """Pieces of work: products of positions along the axes of cells, each within one tile of the store."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Iterator, Mapping
@@ -13,7 +11,7 @@ import numpy as np
 from studies.grid import Box
 from studies.protocol import Kind
 
-Positions = range | tuple[int, ...]
+type Positions = range | tuple[int, ...]
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,6 @@ No model of cost is needed. A piece starts with a few replicates, and later batc
 those took. Workers never see the store or the user's files.
 """
 
-from __future__ import annotations
-
 import itertools
 import pickle
 import threading

@@ -1,7 +1,5 @@
 """The picture of ``lazychain communities``: the clusters of the walks at the critical times, and the result."""
 
-from __future__ import annotations
-
 import math
 from typing import TYPE_CHECKING, Any
 

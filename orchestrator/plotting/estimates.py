@@ -1,7 +1,5 @@
 """The pictures of ``lazychain estimate``."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 

@@ -8,7 +8,7 @@ import re
 import textwrap
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -53,11 +53,8 @@ _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
-P = ParamSpec("P")
-T = TypeVar("T")
 
-
-def styled(function: Callable[P, T]) -> Callable[P, T]:
+def styled[**P, T](function: Callable[P, T]) -> Callable[P, T]:
     """Run with our settings, and leave the user's as they were."""
 
     @functools.wraps(function)

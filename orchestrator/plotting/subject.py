@@ -23,7 +23,7 @@ class Subject:
     """A picture travels without its notes, so it says these itself."""
 
     @classmethod
-    def of(cls, results: Results) -> "Subject":
+    def of(cls, results: Results) -> Subject:
         study, cells = results.store.study, Census.of(results.store)
         unfinished = f"Unfinished: {cells.done:,} cells done, {cells.failed:,} failed, {cells.pending:,} pending."
         searched = study.adaptive is not None and study.adaptive.mode == "search"

@@ -47,7 +47,9 @@ def recall(definition: Mapping[str, Any]) -> Study:
         values = definition["axes"][axis.name]
         dtype = object if axis.dtype is str else axis.dtype
         axes[axis.name] = range(values) if axis.role == "replicate" else np.array(values, dtype)
-    inputs = {name: tuple(map(Input, axes[name], values)) for name, values in definition["identities"].items()}
+    inputs = {
+        name: tuple(map(Input, axes[name], values, strict=True)) for name, values in definition["identities"].items()
+    }
     adaptive = definition["adaptive"]
     if adaptive is not None:
         adaptive = Adaptive(**adaptive | {"ends": adaptive["ends"] and tuple(adaptive["ends"])})
@@ -74,7 +76,7 @@ def unpack_inputs(study: Study, packed: bytes | None) -> Study:
     try:
         arrays = dict(np.load(io.BytesIO(packed or b""), allow_pickle=False))
         index = json.loads(arrays.pop("index").tobytes())
-    except (EOFError, KeyError, ValueError, zipfile.BadZipFile):
+    except EOFError, KeyError, ValueError, zipfile.BadZipFile:
         raise UnfinishedError("the store's copy of its inputs is damaged. Run the study's own command again.") from None
     offsets = dict.fromkeys(arrays, 0)
 

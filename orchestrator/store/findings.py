@@ -1,7 +1,5 @@
 """Where an adaptive study stands. Its cells imply this, but only to the release whose rules chose them."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from dataclasses import asdict, dataclass

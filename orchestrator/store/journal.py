@@ -1,7 +1,5 @@
 """The store's record of its runs and of the errors of its failed cells."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime

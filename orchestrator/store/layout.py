@@ -29,7 +29,7 @@ _TILE_SHARED_CELLS = 2**12
 _STORED_AS = {"float64": ("float64", np.nan), "int64": ("int64", -1), "bool": ("int8", -1)}
 _GROUP = {"zarr_format": 3, "node_type": "group", "attributes": {}}
 
-Files = dict[str, bytes]
+type Files = dict[str, bytes]
 
 
 def tile_extents(study: Study) -> dict[str, int]:

@@ -5,8 +5,6 @@ drivers that take over from a dead one, one fails; and a driver that was given u
 before its next write.
 """
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

@@ -1,7 +1,5 @@
 """Where a store's files are: a folder, or an fsspec URL. Every change to a store goes through here."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import os
@@ -93,7 +91,7 @@ class Folder(Location):
     def read(self, key: str) -> bytes | None:
         try:
             return (self.path / key).read_bytes()
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
 
     def write(self, key: str, content: bytes) -> None:

@@ -1,7 +1,5 @@
 """Reading a store."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -151,7 +149,7 @@ def _checked_root(location: Location, content: bytes) -> dict[str, Any]:
     try:
         root = json.loads(content)
         version = root["attributes"]["lazychain_format"]
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(
             f"{location} is not a lazychain store, or its {layout.ROOT} is damaged. Choose another path."
         ) from None

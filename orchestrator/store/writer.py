@@ -1,7 +1,5 @@
 """The one writer. It holds finished blocks, and flushes their values first and their status last."""
 
-from __future__ import annotations
-
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping

@@ -59,7 +59,7 @@ class Finding:
 
 def search(
     lengths: np.ndarray, delta: float, precision: float, most_replicates: int, found: Finding
-) -> Generator[list[Trial], list[Tally], None]:
+) -> Generator[list[Trial], list[Tally]]:
     """Yield the trials wanted, be sent their tallies, and keep ``found`` up to date."""
     logs, last = np.log(lengths.astype(float)), len(lengths) - 1
     model = _Model(logs, delta)
@@ -101,7 +101,7 @@ def search(
     found.verdict = "precision not reached"
 
 
-def _bracket(logs: FloatArray, delta: float, model: "_Model") -> Generator[list[Trial], list[Tally], bool]:
+def _bracket(logs: FloatArray, delta: float, model: _Model) -> Generator[list[Trial], list[Tally], bool]:
     steps = np.round(logs / math.log(2) * STEPS_AN_OCTAVE).astype(int) // (2 * STEPS_AN_OCTAVE)
     coarse = sorted({0, *(np.flatnonzero(np.diff(steps)) + 1).tolist(), len(logs) - 1})
     seen: list[tuple[int, int]] = []

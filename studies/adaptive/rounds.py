@@ -41,7 +41,7 @@ def _search_rounds(study: Study, risk: Risk, precision: float, read: Read) -> It
     lengths, most = np.asarray(study.axes[risk.along]), len(study.axes["replicate"])
     targets = [dict(zip(axes, at, strict=True)) for at in np.ndindex(*(len(study.axes[axis]) for axis in axes))]
     findings = [Finding() for _ in targets]
-    active: dict[int, tuple[Generator[list[Trial], list[Tally], None], list[Trial]]] = {}
+    active: dict[int, tuple[Generator[list[Trial], list[Tally]], list[Trial]]] = {}
     for number, target in enumerate(targets):
         own = search(lengths, float(study.axes["delta"][target["delta"]]), precision, most, findings[number])
         active[number] = own, next(own)

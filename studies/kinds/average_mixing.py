@@ -1,7 +1,5 @@
 """Estimating β(s) and the average mixing time, on finite and countable chains (Wolfer and Alquier)."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import replace

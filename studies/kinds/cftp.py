@@ -1,7 +1,5 @@
 """Coupling from the past (Propp and Wilson): how far back it must look, against the mixing time."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, get_args
 

@@ -1,7 +1,5 @@
 """Community detection by coupling from the past (Asadi et al.), beside spectral partitioning and Louvain."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, get_args
 

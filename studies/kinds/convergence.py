@@ -1,7 +1,5 @@
 """The exact distance to stationarity against time, beside the classical bounds (Brémaud, chapter 6)."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 

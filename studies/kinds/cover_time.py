@@ -1,7 +1,5 @@
 """The k-cover time of Chan et al., the measure of sample complexity that Fried and Wolfer compare with."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Testing a lazy trajectory against a reference chain (Fried and Wolfer, Example 3.6 and Lemma 4.4)."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """The exact price of laziness, against Fried and Wolfer's bounds (Theorem 1.4 and Section 4)."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """Estimating the mixing time of the α-lazy chain, by plug-in and by contraction (Wolfer, 2020)."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from estimators import estimation, exact

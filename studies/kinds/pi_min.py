@@ -1,7 +1,5 @@
 """Estimating π* in relative error through the α-lazy chain (Fried and Wolfer, Example 3.2(a) and Lemma 4.2)."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from estimators import estimation, exact

@@ -1,7 +1,5 @@
 """Estimating the pseudo-spectral gap of the α-lazy chain (Fried and Wolfer, Example 3.4)."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from estimators import estimation, exact

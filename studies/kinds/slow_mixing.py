@@ -1,7 +1,5 @@
 """Naive estimates of the aggregated model of a source with long memory, and their bounds (Asadi et al.)."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal

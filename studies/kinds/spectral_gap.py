@@ -1,7 +1,5 @@
 """Estimating the absolute gap and relaxation time of a reversible chain (Hsu, Kontorovich and Szepesvári)."""
 
-from __future__ import annotations
-
 import math
 from typing import TYPE_CHECKING, Any
 

@@ -1,7 +1,5 @@
 """Testing for the initial law of a chain from n samples taken after t steps (Berthet and Kanade)."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any

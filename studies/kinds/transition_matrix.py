@@ -1,7 +1,5 @@
 """Estimating M from a trajectory of its α-lazy version (Fried and Wolfer, Example 3.2(b) and Lemma 4.3)."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 

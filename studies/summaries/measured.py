@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 """One line of a result: the coordinates that it is about, then its values. NaN and ``None`` are unknown."""
 
 
@@ -20,7 +20,7 @@ class Points:
     axes: tuple[str, ...]
 
     @classmethod
-    def of(cls, results: xr.Dataset) -> "Points":
+    def of(cls, results: xr.Dataset) -> Points:
         sizes = dict(results.sample_complexity.sizes)
         axes = tuple(map(str, sizes))
         names = {name: name for name in (*axes, "states", "pi_min")} | {"value": "sample_complexity"}
@@ -38,13 +38,13 @@ class Points:
     def __len__(self) -> int:
         return len(self["value"])
 
-    def take(self, chosen: Any) -> "Points":
+    def take(self, chosen: Any) -> Points:
         return Points({name: values[chosen] for name, values in self.columns.items()}, self.axes)
 
     def at(self, index: int, axes: Sequence[str]) -> Row:
         return {axis: self[axis][index : index + 1].tolist()[0] for axis in axes}
 
-    def groups(self, axes: Sequence[str]) -> Iterator[tuple[Row, "Points"]]:
+    def groups(self, axes: Sequence[str]) -> Iterator[tuple[Row, Points]]:
         """The points that share each combination of values of these axes, in the study's order."""
         members: dict[tuple, list[int]] = {}
         for index, *key in zip(range(len(self)), *(self[axis].tolist() for axis in axes), strict=True):

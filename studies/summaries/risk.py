@@ -10,7 +10,7 @@ from studies.protocol import Variable
 from studies.study import Study
 from studies.summaries.replicates import rate_with_interval
 
-Read = Callable[[str, Box], np.ndarray]
+type Read = Callable[[str, Box], np.ndarray]
 """The values of a variable, or of ``status``, in a box."""
 
 

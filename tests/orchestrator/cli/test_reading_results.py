@@ -78,7 +78,7 @@ def test_csv_keeps_a_label_that_looks_like_a_formula_as_text(cli, store):
 
 def test_exports_hold_every_cell_and_replace_no_file_unasked(cli, store):
     plain = xr.open_zarr(store).load()
-    for name in ("a.csv", "a.parquet", "a.nc"):
+    for name in ("a.csv", "a.parquet"):
         cli("export", store, "--output", name)
     for table in (
         pd.read_csv(cli.folder / "a.csv"),
@@ -87,9 +87,14 @@ def test_exports_hold_every_cell_and_replace_no_file_unasked(cli, store):
         np.testing.assert_allclose(table.loss, plain.loss.values.ravel(), rtol=1e-13)
         assert list(table)[:5] == list(plain.loss.dims)
     assert pd.read_csv(cli.folder / "a.csv").chain.iloc[-1] == "'=SUM(A1)"
-    xr.testing.assert_equal(xr.load_dataset(cli.folder / "a.nc"), plain)
     assert "--force" in cli("export", store, "risk", "--output", "a.csv", status=2).stderr
-    assert sorted(file.name for file in cli.folder.iterdir()) == ["a.csv", "a.nc", "a.parquet"]
+    assert sorted(file.name for file in cli.folder.iterdir()) == ["a.csv", "a.parquet"]
+
+
+def test_netcdf_holds_everything(cli, store):
+    pytest.importorskip("h5py")
+    cli("export", store, "--output", "a.nc")
+    xr.testing.assert_equal(xr.load_dataset(cli.folder / "a.nc"), xr.open_zarr(store).load())
 
 
 def test_list_names_kinds_families_and_examples(cli):

@@ -85,7 +85,7 @@ def test_no_finished_cell_is_wrong_or_lost(
             saboteur = Saboteur(patch, allowed, fault)
             try:
                 orchestrator.run(study, store, client)
-            except (Killed, OSError):
+            except Killed, OSError:
                 assert saboteur.struck
         if not saboteur.struck:
             break
