@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from estimators import samplers
-from studies.protocol import Input, InputType, Kind
+from studies.protocol import EDITION, Input, InputType, Kind
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Block:
     replicates: range
     code: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     """The user's own functions, by ``axis:name``."""
+    edition: int = EDITION
 
     def __getitem__(self, name: str) -> Any:
         """An option's value, a single axis's value (a chain, say), or a shared axis's array of values."""
@@ -45,7 +46,7 @@ class Block:
 
     def empty(self, name: str) -> np.ndarray:
         """An array for a variable, to be filled."""
-        return np.empty(self.shape(name), self.kind.variable(name).dtype)
+        return np.empty(self.shape(name), self.kind.variable(name).computed_as)
 
     def compute(self) -> dict[str, np.ndarray]:
         """Every variable, in its declared shape and type."""
@@ -53,14 +54,14 @@ class Block:
             absent = (axis for axis in whole.axes if axis.name not in self.coordinates and axis.optional)
             defaults = {a.name: a.default if a.role == "single" else np.array([a.default], object) for a in absent}
             wide = replace(self, kind=whole, coordinates={**self.coordinates, **defaults}).compute()
-            return {name: array.reshape(self.shape(name)) for name, array in wide.items()}
+            return {name: wide[name].reshape(shape) for name, shape in self._shapes.items()}
         return self.checked(self.kind.compute(self))
 
     def checked(self, values: Mapping[str, Any]) -> dict[str, np.ndarray]:
         """What a kind returned for this block, in the declared shapes and types."""
         arrays = {}
         for variable in self.kind.variables:
-            array, shape = np.asarray(values[variable.name], variable.dtype), self._shapes[variable.name]
+            array, shape = np.asarray(values[variable.name], variable.computed_as), self._shapes[variable.name]
             arrays[variable.name] = array if array.shape == shape else np.broadcast_to(array, shape)
         return arrays
 

@@ -117,12 +117,13 @@ def _define(source: str | Kind, settings: Mapping[str, Any], folder: Path | None
             code |= {f"{axis.name}:{name}": own for name, own in named.items() if own is not None}
         elif axis.name not in chosen:
             axes[axis.name] = values.numbers(axis, given)
+    left_to_default = frozenset(known) - settings.keys()
     candidates = adaptive_choices(kind, settings, axes["delta"][0]) if chosen else [None]
     for number, adaptive in enumerate(candidates, 1):
         try:
             more = {} if adaptive is None else adaptive.axes(axes["delta"][0])
             ordered = {axis.name: (axes | more)[axis.name] for axis in kind.axes}
-            study = Study(kind, seed, options, ordered, inputs, adaptive, code)
+            study = Study(kind, seed, options, ordered, inputs, adaptive, code, left_to_default=left_to_default)
             if kind.check is not None:
                 kind.check(study)
             break

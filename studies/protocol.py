@@ -23,6 +23,12 @@ if TYPE_CHECKING:
 
 PENDING, DONE, FAILED = 0, 1, 2
 """The status of a cell."""
+EDITION = 2
+"""Numbers the definitions of the built-in kinds' cells. A store goes on under the edition that it was started with.
+
+Edition 1 is that of release 0.1.0. Where an option can say what has changed, it does so with ``formerly``. Where
+none can, a kind's ``compute`` looks at ``block.edition``.
+"""
 
 
 @dataclass(frozen=True)
@@ -80,6 +86,10 @@ class Axis:
     """Words that stand for numbers on this axis, such as ``auto``."""
     inputs: InputType | None = None
     """Makes this an axis of objects: a ``single`` axis whose option can be repeated."""
+    formerly: Mapping[int, str] = field(default_factory=dict, hash=False)
+    """Its default in earlier editions, where that was another."""
+    former_name: str | None = None
+    """What older stores call it."""
 
     def spell_out(self, text: str) -> str:
         """A typed list, with this axis's words replaced by their numbers."""
@@ -105,6 +115,11 @@ class Option:
     """Anything that pydantic can validate from text and that is JSON afterwards, such as a ``Literal``."""
     default: Any
     check: Callable[[Any], object] | None = None
+    formerly: Mapping[int, Any] = field(default_factory=dict, hash=False)
+    """Its default in earlier editions, where that was another, or the value that they fixed before it existed."""
+
+    def default_in(self, edition: int) -> Any:
+        return self.formerly.get(edition, self.default)
 
 
 @dataclass(frozen=True)
@@ -118,7 +133,10 @@ class Variable:
     - ``rate``, for a ``bool``: ``NAME_rate``, ``NAME_rate_low``, ``NAME_rate_high``.
 
     NaN in a finished cell makes its summaries NaN, unless the variable is ``optional``: then they are
-    over the other cells, and ``NAME_undefined`` counts the NaNs.
+    over the other cells, and ``NAME_undefined`` counts the NaNs. An optional ``bool`` is 0, 1, or -1 for undefined.
+
+    A store keeps the variables that it was made with. So a kind may gain one, and its ``conclude`` must then do
+    without it for older stores.
     """
 
     name: str
@@ -127,6 +145,11 @@ class Variable:
     dtype: Literal["float64", "int64", "bool"] = "float64"
     summary: Literal["mean", "spread", "rate"] | None = None
     optional: bool = False
+
+    @property
+    def computed_as(self) -> str:
+        """The NumPy type of its arrays."""
+        return "int8" if self.dtype == "bool" and self.optional else self.dtype
 
 
 @dataclass(frozen=True)
@@ -173,7 +196,7 @@ class Kind:
     grain: int = 1
     """Replicates are computed in multiples of this where there are enough, because that is faster."""
     whole: Kind | None = field(default=None, repr=False)
-    """The kind as declared, where this one lacks optional axes."""
+    """The kind as declared, where this one lacks optional axes or later variables."""
 
     def __post_init__(self) -> None:
         roles = [axis.role for axis in self.cell_axes]
@@ -192,15 +215,19 @@ class Kind:
         """The names of the axes of cells."""
         return tuple(axis.name for axis in self.cell_axes)
 
-    def having(self, names: Collection[str]) -> Kind:
-        """The kind with only these of its optional axes."""
+    def having(self, names: Collection[str], variables: Collection[str] | None = None) -> Kind:
+        """The kind with only these of its optional axes, and only these variables; by default, those that it has."""
         whole = self.whole or self
         absent = {axis.name for axis in whole.axes if axis.optional and axis.name not in names}
-        if not absent:
+        wanted = [variable.name for variable in self.variables] if variables is None else variables
+        kept = [variable for variable in whole.variables if variable.name in wanted]
+        if not absent and len(kept) == len(whole.variables):
             return whole
-        variables = tuple(replace(v, axes=tuple(a for a in v.axes if a not in absent)) for v in whole.variables)
         return replace(
-            whole, axes=tuple(a for a in whole.axes if a.name not in absent), variables=variables, whole=whole
+            whole,
+            axes=tuple(axis for axis in whole.axes if axis.name not in absent),
+            variables=tuple(replace(v, axes=tuple(a for a in v.axes if a not in absent)) for v in kept),
+            whole=whole,
         )
 
     def lacking(self, variable: Variable) -> tuple[int, ...]:

@@ -11,9 +11,10 @@ import numpy as np
 
 from estimators.errors import InputError
 from estimators.plugins import Code
+from studies import values
 from studies.adaptive.settings import Adaptive
 from studies.block import Block
-from studies.protocol import Input, Kind
+from studies.protocol import EDITION, Input, Kind
 
 MAX_CELLS = 10**10
 MAX_POINTS = 10**7
@@ -33,9 +34,12 @@ class Study:
     adaptive: Adaptive | None = None
     code: Mapping[str, Code] = field(default_factory=dict)
     """The user's own code: ``kind``, and functions by ``axis:name``."""
+    edition: int = EDITION
+    left_to_default: frozenset[str] = frozenset()
+    """The axes and options that were not given."""
 
     def __post_init__(self) -> None:
-        points = math.prod(len(values) for name, values in self.axes.items() if name != "replicate")
+        points = math.prod(len(labels) for name, labels in self.axes.items() if name != "replicate")
         if points > MAX_POINTS:
             raise InputError(f"the grid has {points:.3g} points, replicates apart; the limit is {MAX_POINTS:.0e}.")
         if self.cells > MAX_CELLS and self.adaptive is None:
@@ -61,25 +65,36 @@ class Study:
         and a range for ``replicate``. A shared or replicate axis that is left out is taken whole."""
         coordinates: dict[str, Any] = {}
         for axis in self.kind.cell_axes:
-            values = self.axes[axis.name]
+            labels = self.axes[axis.name]
             if axis.inputs is not None:
                 coordinates[axis.name] = self.inputs[axis.name][positions[axis.name]]
             elif axis.role == "single":
-                coordinates[axis.name] = axis.dtype(values[positions[axis.name]])
+                coordinates[axis.name] = axis.dtype(labels[positions[axis.name]])
             elif axis.role == "shared":
-                at = positions.get(axis.name, range(len(values)))
+                at = positions.get(axis.name, range(len(labels)))
                 key = axis.name, at if isinstance(at, range) else tuple(at)
                 if key not in self._shared:
-                    self._shared[key] = np.asarray(values)[list(at)]
+                    self._shared[key] = np.asarray(labels)[list(at)]
                 coordinates[axis.name] = self._shared[key]
         replicates = positions.get("replicate", self.axes.get("replicate", range(1)))
         code = {key: own.value for key, own in self.code.items() if key != "kind"}
-        return Block(self.kind, self.seed, self.options, coordinates, replicates, code)
+        return Block(self.kind, self.seed, self.options, coordinates, replicates, code, self.edition)
 
     @cached_property
     def _shared(self) -> dict[tuple, np.ndarray]:
         """Blocks with the same values of an axis hold the same array, which is then shipped once."""
         return {}
+
+    def in_edition(self, edition: int) -> Study:
+        """The study that the same settings meant in that edition."""
+        options, axes = dict(self.options), dict(self.axes)
+        for option in self.kind.options:
+            if option.name in self.left_to_default:
+                options[option.name] = option.default_in(edition)
+        for axis in self.kind.axes:
+            if axis.name in self.left_to_default and edition in axis.formerly:
+                axes[axis.name] = values.of_text(axis, axis.formerly[edition])
+        return replace(self, options=options, axes=axes, edition=edition)
 
     def having(self, names: Collection[str]) -> Study:
         """The same cells, on a grid that also has these optional axes, each with its default alone."""

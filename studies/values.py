@@ -42,6 +42,11 @@ def as_text(given: Any) -> str:
     return ",".join(map(str, _items(given)))
 
 
+def of_text(axis: Axis, text: str) -> np.ndarray | range:
+    """The values that a default stands for, on an axis of numbers or of built-in names."""
+    return np.array(list(names(axis, text, None)), object) if axis.dtype is str else numbers(axis, text)
+
+
 def numbers(axis: Axis, given: Any) -> np.ndarray | range:
     """The checked values of an axis of numbers, ascending and without repeats."""
     try:

@@ -61,7 +61,7 @@ def cli(tmp_path):
 
 def _evaluate(study, *, cell_by_cell=False):
     kind = study.kind
-    arrays = {v.name: np.zeros([len(study.axes[axis]) for axis in v.axes], v.dtype) for v in kind.variables}
+    arrays = {v.name: np.zeros([len(study.axes[axis]) for axis in v.axes], v.computed_as) for v in kind.variables}
     cut = [axis for axis in kind.cell_axes if cell_by_cell or axis.role == "single"]
     for indices in itertools.product(*(range(len(study.axes[axis.name])) for axis in cut)):
         at = {axis.name: i if axis.role == "single" else range(i, i + 1) for axis, i in zip(cut, indices, strict=True)}

@@ -89,7 +89,7 @@ COSTS: dict[str, Callable[[Tally], float]] = {
 }
 
 
-def _pairs(sizes: FloatArray | float) -> FloatArray:
+def _pairs[Sizes: (FloatArray, float)](sizes: Sizes) -> Sizes:
     return sizes * (sizes - 1) / 2
 
 

@@ -57,7 +57,8 @@ class Modes:
         Within an eigenspace they are the projections of the point masses, orthonormalised in the order of the
         states. So they do not depend on the solver: the cycle gets a cosine and a sine, and Pachinko Haar's basis.
         """
-        return np.concatenate([self._eigenspace(*space) for space in zip(*np.unique_counts(self.spaces), strict=True)])
+        spaces, sizes = np.unique_counts(self.spaces)
+        return np.concatenate(list(map(self._eigenspace, spaces.tolist(), sizes.tolist(), strict=True)))
 
     def coefficients(self, difference: FloatArray) -> FloatArray:
         """A difference of laws in ``basis``. What rounding alone could have put there is 0, or it would outlast all."""

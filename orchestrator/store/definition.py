@@ -23,6 +23,7 @@ def describe(study: Study) -> dict[str, Any]:
     """The definition, without the content of its inputs and without code."""
     return {
         "kind": study.kind.name,
+        "edition": study.edition,
         "seed": study.seed,
         "options": dict(study.options),
         "axes": {name: len(v) if isinstance(v, range) else v.tolist() for name, v in study.axes.items()},
@@ -41,7 +42,7 @@ def recall(definition: Mapping[str, Any]) -> Study:
     if "kind" in definition["code"] or name not in kind_names():
         kind = inert_kind(name, definition["declaration"])
     else:
-        kind = find_kind(name).having(definition["axes"])
+        kind = find_kind(name).having(definition["axes"], [v["name"] for v in definition["declaration"]["variables"]])
     axes: dict[str, Any] = {}
     for axis in kind.axes:
         values = definition["axes"][axis.name]
@@ -54,7 +55,9 @@ def recall(definition: Mapping[str, Any]) -> Study:
     if adaptive is not None:
         adaptive = Adaptive(**adaptive | {"ends": adaptive["ends"] and tuple(adaptive["ends"])})
     code = {key: Code(**record) for key, record in definition["code"].items()}
-    return Study(kind, definition["seed"], definition["options"], axes, inputs, adaptive, code)
+    edition = definition.get("edition", 1)
+    options = {option.name: option.default_in(edition) for option in kind.options} | definition["options"]
+    return Study(kind, definition["seed"], options, axes, inputs, adaptive, code, edition)
 
 
 def pack_inputs(study: Study) -> bytes:

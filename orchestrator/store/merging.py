@@ -14,7 +14,9 @@ from studies.study import Study
 
 def merge(location: Location, old: Study, new: Study) -> Study:
     """The study with all the values of both. A difference that would change old numbers is refused."""
+    new = new.in_edition(old.edition)
     _refuse_changes(location, old, new)
+    new = replace(new, kind=new.kind.having(new.axes, [variable.name for variable in old.kind.variables]))
     if "kind" in new.code:
         old = replace(old, kind=new.kind.having(old.axes))
     old, new = old.having(new.axes), new.having(old.axes)

@@ -126,15 +126,15 @@ def _reduce(study: Study, read: Read, tiles: Sequence[Box], variable: Variable) 
 
 
 def _statistics(variable: Variable, values: np.ndarray, done: np.ndarray, failed: np.ndarray) -> dict[str, np.ndarray]:
-    if variable.summary == "rate":
-        rates = rate_with_interval((done & (values == 1)).sum(axis=-1), done.sum(axis=-1), failed)
-        return dict(zip(("rate", "rate_low", "rate_high"), rates, strict=True))
     parts: dict[str, np.ndarray] = {}
     counted = done
     if variable.optional:
-        counted = done & ~np.isnan(values)
+        counted = done & (values != -1 if variable.dtype == "bool" else ~np.isnan(values))
         parts["undefined"] = (done & ~counted).sum(axis=-1)
-    if variable.summary is not None:
+    if variable.summary == "rate":
+        rates = rate_with_interval((counted & (values == 1)).sum(axis=-1), counted.sum(axis=-1), failed)
+        parts["rate"], parts["rate_low"], parts["rate_high"] = rates
+    elif variable.summary is not None:
         parts["mean"], parts["mean_error"] = mean_with_error(values, counted)
     if variable.summary == "spread":
         parts["quantile"], parts["quantile_low"], parts["quantile_high"] = quantiles_with_interval(values, counted)
