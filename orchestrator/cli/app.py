@@ -6,9 +6,10 @@ import sys
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand, TyperGroup
+from typer.core import TyperCommand
 
 from estimators.errors import InputError
+from orchestrator.cli.command import PlainCommand, PlainGroup
 from orchestrator.errors import UnfinishedError
 
 _STUDIES, _RESULTS, _OWN = "Run studies", "Read results", "Your own chains and data"
@@ -33,7 +34,7 @@ COMMANDS = {
 }
 
 
-class LazyGroup(TyperGroup):
+class LazyGroup(PlainGroup):
     """Lists placeholders, and builds the real command once it has been named."""
 
     def placeholders(self) -> dict[str, tuple[str | None, str]]:
@@ -60,7 +61,7 @@ class LazyGroup(TyperGroup):
             app = loaded = self.load(name)
             if not isinstance(loaded, typer.Typer):
                 app = typer.Typer(add_completion=False, rich_markup_mode="markdown")
-                app.command(name)(loaded)
+                app.command(name, cls=PlainCommand)(loaded)
             command = typer.main.get_command(app)
         return name, command, rest
 
