@@ -1,10 +1,11 @@
 """The values of axes and options, from text, TOML or Python."""
 
+import contextlib
 import dataclasses
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pydantic
@@ -12,11 +13,13 @@ import pydantic
 from estimators import plugins
 from estimators.chains.reading import Reading
 from estimators.errors import InputError, unknown_name
-from estimators.numbers import canonical, parse_list, parse_whole
+from estimators.numbers import canonical, parse_list, parse_real, parse_whole
 from estimators.plugins import Code
 from studies.protocol import Axis, Input, Option
 
 MAX_REPLICATES = 10**8
+_SIZES = ("length", "samples")
+"""The axes that count observations."""
 
 
 def option_value(option: Option, settings: Mapping[str, Any]) -> Any:
@@ -24,8 +27,7 @@ def option_value(option: Option, settings: Mapping[str, Any]) -> Any:
     if given is None or given is option.default:
         return option.default
     try:
-        if option.type in (int, int | None):
-            given = parse_whole(given)
+        given = _as_number(given, option.type)
         adapter = pydantic.TypeAdapter(option.type, config={"coerce_numbers_to_str": True, "allow_inf_nan": False})
         value = adapter.validate_python(given.item() if isinstance(given, np.generic) else given)
     except pydantic.ValidationError as error:
@@ -37,9 +39,20 @@ def option_value(option: Option, settings: Mapping[str, Any]) -> Any:
     return canonical(value) if isinstance(value, float) else value
 
 
+def _as_number(given: Any, annotation: Any) -> Any:
+    """The number that text such as ``1/4`` or ``1,000`` stands for, where an option takes numbers."""
+    if annotation in (int, int | None):
+        return parse_whole(given)
+    allowed = get_args(annotation) or (annotation,)
+    if isinstance(given, str) and str not in allowed and (float in allowed or int in allowed):
+        with contextlib.suppress(InputError):  # It may be a word that the option takes, such as auto.
+            return parse_real(given) if float in allowed else parse_whole(given)
+    return given
+
+
 def as_text(given: Any) -> str:
-    """A value or a list of values, as it would be typed."""
-    return ",".join(map(str, _items(given)))
+    """A value or a list of values, as it would be typed. The spaces keep ``[2, 500]`` from being one number."""
+    return ", ".join(map(str, _items(given)))
 
 
 def of_text(axis: Axis, text: str) -> np.ndarray | range:
@@ -55,7 +68,8 @@ def numbers(axis: Axis, given: Any) -> np.ndarray | range:
             if not 1 <= count <= MAX_REPLICATES:
                 raise InputError(f"it must lie between 1 and {MAX_REPLICATES:.0e}, not {count:g}.")
             return range(count)
-        values = sorted(set(parse_list(axis.spell_out(as_text(given)), whole=axis.dtype is int)))
+        text = axis.spell_out(as_text(given))
+        values = sorted(set(parse_list(text, whole=axis.dtype is int, sizes=axis.name in _SIZES)))
         if axis.dtype is int and max(map(abs, values)) >= 2**63:
             raise InputError(f"{max(values, key=abs):g} is too large.")
     except InputError as error:

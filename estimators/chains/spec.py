@@ -14,7 +14,7 @@ from functools import cache
 from typing import Any
 
 from estimators.errors import InputError, unknown_name
-from estimators.numbers import MAX_LIST, parse_real, parse_span, parse_whole
+from estimators.numbers import MAX_LIST, parse_real, parse_span, parse_whole, ungrouped
 
 _WHOLE = re.compile(r"\s*-?\d+(\.\.\d+)?\s*")
 
@@ -92,7 +92,7 @@ def _split_arguments(text: str, parameters: Mapping[str, inspect.Parameter]) -> 
     key = None
     for item in filter(None, map(str.strip, text.split(","))):
         if "=" not in item:
-            if key is None or parameters[key].annotation != tuple[float, ...]:
+            if key is None or not _continues(given[key], item, parameters[key]):
                 raise InputError(f'"{item}" is not key=value. For several values of a key, write key=a|b.')
             given[key] += f",{item}"
             continue
@@ -106,12 +106,20 @@ def _split_arguments(text: str, parameters: Mapping[str, inspect.Parameter]) -> 
     return given
 
 
+def _continues(value: str, item: str, parameter: inspect.Parameter) -> bool:
+    """Whether what follows a comma belongs to the value before it: as a tuple's next number, or as its thousands."""
+    if parameter.annotation == tuple[float, ...]:
+        return True
+    return parameter.annotation is not str and "," not in ungrouped(f"{value},{item}")
+
+
 def _choices(key: str, text: str, parameter: inspect.Parameter) -> list[Any]:
     values: list[Any] = []
     try:
         for item in text.split("|"):
-            if parameter.annotation is int or (parameter.annotation is parameter.empty and _WHOLE.fullmatch(item)):
-                values += parse_span(item) or [parse_whole(item)]
+            digits = ungrouped(item)
+            if parameter.annotation is int or (parameter.annotation is parameter.empty and _WHOLE.fullmatch(digits)):
+                values += parse_span(digits) or [parse_whole(digits)]
             elif parameter.annotation is str:
                 values.append(item.strip())
             elif parameter.annotation == tuple[float, ...]:
