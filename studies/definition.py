@@ -91,8 +91,20 @@ def general_options(kind: Kind) -> tuple[Option, ...]:
     return (SEED, PRECISION, MC_ERROR) if kind.risk else (SEED,)
 
 
+def _under_present_names(kind: Kind, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """An axis may still be given under its former name."""
+    renamed = dict(settings)
+    for axis in kind.axes:
+        if axis.former_name is not None and (given := renamed.pop(axis.former_name, None)) is not None:
+            if renamed.get(axis.key) is not None:
+                raise InputError(f'"{axis.former_name}" is another name for "{axis.key}". Give one of them.')
+            renamed[axis.key] = given
+    return renamed
+
+
 def _define(source: str | Kind, settings: Mapping[str, Any], folder: Path | None) -> Study:
     kind, own_kind = resolve_kind(source)
+    settings = _under_present_names(kind, settings)
     known = [axis.key for axis in kind.axes] + [o.name for o in (*kind.options, *general_options(kind), *READING)]
     for key in settings:
         if key not in known:
