@@ -1,9 +1,14 @@
-"""Typer's commands and groups, with help that names what to type and not Python's types."""
+"""Typer's commands and groups, with help that names what to type, and with one way of reading every option."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeGuard
 
 from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
+from estimators.errors import InputError
+from estimators.numbers import parse_real, parse_whole
+
+_NUMBER_PARSERS: dict[object, Callable[[str], float]] = {int: parse_whole, float: parse_real}
 _PLACEHOLDERS = {"int": "N", "float": "NUMBER", "str": "TEXT", "path": "PATH"}
 
 
@@ -22,6 +27,41 @@ class PlainGroup(_PlainHelp, TyperGroup):
 class PlainCommand(_PlainHelp, TyperCommand):
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         return ["[OPTIONS]", *(_usage(parameter) for parameter in self.params if isinstance(parameter, TyperArgument))]
+
+    def make_parser(self, ctx: Any) -> Any:
+        """Typer's parser keeps the last of an option's values. This one collects them all, and then checks them."""
+        parser = super().make_parser(ctx)
+        options = [parameter for parameter in self.params if _takes_one_value(parameter)]
+        for option in options:
+            parser.add_option(option, option.opts, option.name, action="append")
+        parse = parser.parse_args
+
+        def parse_and_check(args: list[str]) -> Any:
+            values, rest, order = parse(args)
+            given = {
+                option.name: _one_value(option, values[option.name]) for option in options if option.name in values
+            }
+            return values | given, rest, order
+
+        if not ctx.resilient_parsing:  # As it is while the shell completes a line.
+            parser.parse_args = parse_and_check  # type: ignore[method-assign]
+        return parser
+
+
+def _takes_one_value(parameter: object) -> TypeGuard[TyperOption]:
+    return isinstance(parameter, TyperOption) and not (parameter.is_flag or parameter.multiple) and parameter.nargs == 1
+
+
+def _one_value(option: TyperOption, texts: list[str]) -> str:
+    """The text for Typer to convert. A number may be typed as anywhere else: ``1/2``, ``1e6`` or ``1,000``."""
+    name, (text, *others) = option.opts[0], dict.fromkeys(texts)
+    if others:
+        raise InputError(f'{name} takes one value, but is given "{text}" and "{others[0]}". Keep one.')
+    parse = _NUMBER_PARSERS.get(option.type_descriptor.annotation)
+    try:
+        return text if parse is None else str(parse(text))
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
 
 
 def _placeholder(option: TyperOption, ctx: Any) -> str | None:
