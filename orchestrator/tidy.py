@@ -8,9 +8,11 @@ import numpy as np
 
 from orchestrator.results import Results
 from studies.grid import Box, boxes, fit_extents
-from studies.protocol import PENDING
+from studies.protocol import DONE, PENDING
 
 _BATCH_ROWS = 2**18
+_FILL = -1
+"""What a store holds for a whole number or a truth value until its cell is done."""
 
 
 class Column(NamedTuple):
@@ -18,7 +20,7 @@ class Column(NamedTuple):
 
     values: np.ndarray
     unknown: np.ndarray
-    """NaN, and the -1 that fills unfinished whole numbers."""
+    """NaN, a truth value of -1, and a whole number whose cell is not done."""
     shape: tuple[int, ...]
     rows: np.ndarray | slice
 
@@ -62,8 +64,37 @@ def rows(results: Results, names: Sequence[str]) -> Iterator[tuple]:
 
 def _column(results: Results, name: str, box: Box) -> Column:
     own = results.variables.get(name, (name,))
+    order = [own.index(axis) for axis in box if axis in own]
+    absent = tuple(index for index, axis in enumerate(box) if axis not in own)
+    values, unknown = (np.expand_dims(array.transpose(order), absent) for array in _read(results, name, box))
+    return Column(values, unknown, tuple(span.stop - span.start for span in box.values()), slice(None))
+
+
+def _read(results: Results, name: str, box: Box) -> tuple[np.ndarray, np.ndarray]:
+    """An axis or a variable, and which of its values are unknown."""
     values = results.axes[name][box[name]] if name in box else results.read(name, box)
-    values = values.transpose([own.index(axis) for axis in box if axis in own])
-    values = np.expand_dims(values, tuple(index for index, axis in enumerate(box) if axis not in own))
-    unknown = (values != values) | (values == -1 if values.dtype.kind == "i" and name not in box else False)
-    return Column(values, np.asarray(unknown), tuple(span.stop - span.start for span in box.values()), slice(None))
+    if values.dtype.kind != "i" or name not in results.store.cell_names:
+        return values, np.asarray(values != values)
+    filled = np.asarray(values == _FILL)
+    if not filled.any() or results.store.study.kind.variable(name).dtype == "bool":
+        return values, filled
+    done = _done(results, name, box, filled)
+    values = results.read(name, box)  # A run writes values before their status, so these are no older than it.
+    return values, np.asarray((values == _FILL) & ~done)
+
+
+def _done(results: Results, name: str, box: Box, wanted: np.ndarray) -> np.ndarray:
+    """Which of a variable's ``wanted`` values some finished cell has written, whether that cell is in view or not."""
+    store, kind = results.store, results.store.study.kind
+    positions = {
+        axis: results.kept[axis][box[axis]] if axis in results.kept else np.arange(box[axis].start, box[axis].stop)
+        for axis in results.variables[name]
+    }
+    done = np.zeros(wanted.shape, bool)
+    for tile in store.written_tiles():
+        inside = {axis: (tile[axis].start <= at) & (at < tile[axis].stop) for axis, at in positions.items()}
+        part = np.ix_(*inside.values())
+        if (wanted[part] & ~done[part]).any():
+            status = store.read("status", {**tile, **{axis: at[inside[axis]] for axis, at in positions.items()}})
+            done[part] |= (status == DONE).any(axis=kind.lacking(kind.variable(name)))
+    return done
