@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 import numpy as np
 
 from estimators.errors import InputError, unknown_name
-from estimators.numbers import parse_list, parse_real
+from estimators.numbers import parse_list, parse_real, split_list, ungrouped
 from studies.protocol import Kind
 
 COMPANIONS = ("error", "low", "high", "theory", "verdict")
@@ -34,6 +34,7 @@ def positions(axes: Mapping[str, np.ndarray | range], kind: Kind, conditions: Se
         if match is None:
             raise InputError(f'"{condition}" is not a condition. Write alpha=0.5, length=1e3..1e6 or epsilon<0.1.')
         name, relation, text = match[1].lower().replace("-", "_"), match[2], match[3].strip()
+        name = next((axis.name for axis in kind.axes if axis.former_name == name), name)
         if name not in axes:
             raise unknown_name("axis", name, axes)
         values = np.asarray(axes[name])
@@ -66,22 +67,48 @@ def _named(name: str, labels: np.ndarray, text: str) -> np.ndarray:
 
 def _numbered(name: str, values: np.ndarray, text: str) -> np.ndarray:
     meets = np.zeros(len(values), bool)
-    for item in text.split(","):
-        ends = re.split(r"\.\.|:", item)
-        if len(ends) == 2:
-            low, high = (
-                parse_real(end) if end.strip() else far for end, far in zip(ends, (-np.inf, np.inf), strict=True)
-            )
-            meets |= (low <= values) & (values <= high)
-            continue
-        for number in parse_list(item, whole=values.dtype.kind == "i" and len(ends) == 3):
-            exact = values == number
-            # Tables show six digits, so a value typed from one must be found.
-            matches = exact if exact.any() or values.dtype.kind == "i" else np.isclose(values, number, 5e-6, 0)
-            if not matches.any():
-                raise InputError(f"{name} has no value {number:.15g}. It has {_listed(values)}.")
-            meets |= matches
+    for item in _items(values, text):
+        meets |= _meets(name, values, item)
     return meets
+
+
+def _meets(name: str, values: np.ndarray, item: str) -> np.ndarray:
+    ends = re.split(r"\.\.|:", item)
+    if len(ends) == 2:
+        low, high = (parse_real(end) if end.strip() else far for end, far in zip(ends, (-np.inf, np.inf), strict=True))
+        return (low <= values) & (values <= high)
+    meets = np.zeros(len(values), bool)
+    for number in parse_list(item, whole=values.dtype.kind == "i" and len(ends) == 3):
+        exact = values == number
+        # Tables show six digits, so a value typed from one must be found.
+        matches = exact if exact.any() or values.dtype.kind == "i" else np.isclose(values, number, 5e-6, 0)
+        if not matches.any():
+            raise InputError(f"{name} has no value {number:.15g}. It has {_listed(values)}.")
+        meets |= matches
+    return meets
+
+
+def _items(values: np.ndarray, text: str) -> list[str]:
+    """The items of a list. Tables print 46,341, so the axis's own values say whether that is one number or two."""
+    joined = ungrouped(text)
+    if joined == text:
+        return split_list(text)
+    as_one, as_several = split_list(joined), [part.strip() for part in text.split(",")]
+    if not _could_be_meant(values, as_one):
+        return split_list(text)
+    if _could_be_meant(values, as_several):
+        raise InputError(f'is "{text}" one number or several? Write {joined}, or "{", ".join(as_several)}".')
+    return as_one
+
+
+def _could_be_meant(values: np.ndarray, items: list[str]) -> bool:
+    """Whether each item is a value of the axis, or a range that holds one."""
+    if any(re.match(r"0\d", item) for item in items):
+        return False
+    try:
+        return all(_meets("", values, item).any() for item in items)
+    except InputError:
+        return False
 
 
 def _listed(values: np.ndarray) -> str:
