@@ -15,6 +15,7 @@ from estimators.chains.reading import Reading
 from estimators.errors import InputError, unknown_name
 from estimators.numbers import canonical, parse_list, parse_real, parse_whole
 from estimators.plugins import Code
+from studies.own_functions import own_functions, recorded_path, split_names
 from studies.protocol import Axis, Input, Option
 
 MAX_REPLICATES = 10**8
@@ -84,7 +85,8 @@ def names(axis: Axis, given: Any, folder: Path | None) -> dict[str, Code | None]
         for name, code in _named(axis, item, folder):
             if code is not None and name in axis.choices:
                 raise InputError(f'{axis.name}: "{name}" is built in. Give yours another name.')
-            if found.setdefault(name, code) != code:
+            first = found.setdefault(name, code)
+            if first is not None and code is not None and first.digest != code.digest:
                 raise InputError(f'{axis.name}: two different functions are named "{name}". Rename one.')
     if not found:
         raise InputError(f"{axis.name}: the list is empty.")
@@ -97,7 +99,8 @@ def inputs(axis: Axis, given: Any, reading: Reading, folder: Path | None) -> tup
     assert axis.inputs is not None
     by_label: dict[str, Input] = {}
     for label, source in _labelled_sources(given):
-        loaded = axis.inputs.load(beside(folder, source) if isinstance(source, str) else source, reading)
+        located = beside(folder, source) if isinstance(source, str) else source
+        loaded = [_with_origin(value, located, label, reading) for value in axis.inputs.load(located, reading)]
         if label is not None and len(loaded) > 1:
             raise InputError(f'{source} names {len(loaded)} values, so "{label}" cannot label it.')
         for value in loaded:
@@ -110,6 +113,16 @@ def inputs(axis: Axis, given: Any, reading: Reading, folder: Path | None) -> tup
     if not by_label:
         raise InputError(f"{axis.name}: the list is empty.")
     return tuple(by_label.values())
+
+
+def _with_origin(value: Input, source: Any, label: str | None, reading: Reading) -> Input:
+    """Record how a file was named and read, which its hash does not say, for the command that reproduces a study."""
+    if not (value.identity.startswith("sha256:") and isinstance(source, str | os.PathLike)):
+        return value
+    path = recorded_path(os.fspath(source))
+    options = {name: given for name, given in vars(reading).items() if given != getattr(Reading(), name)}
+    origin = {"source": path if label is None else f"{path} as {label}", "reading": options}
+    return dataclasses.replace(value, details={**value.details, "origin": origin})
 
 
 def beside(folder: Path | None, source: str) -> str:
@@ -136,18 +149,17 @@ def _named(axis: Axis, item: Any, folder: Path | None) -> list[tuple[str, Code |
         codes = [plugins.from_object(function, label) for label, function in labelled]
         return [(code.name, code) for code in codes]
     found: list[tuple[str, Code | None]] = []
-    for text in filter(None, map(str.strip, str(item).split(","))):
+    for text in split_names(str(item)):
         if not axis.choices or text.lower() in axis.choices:
             found.append((text.lower() if axis.choices else text, None))
             continue
-        reference = plugins.split_reference(beside(folder, text)) if axis.plugins else None
-        code = plugins.from_file(*reference[:2]) if reference else plugins.from_entry_point(axis.plugins or "", text)
-        if code is None:
+        if (name := text.partition(":")[0].lower()) in axis.choices:
+            raise InputError(f'{axis.name}: "{name}" takes no parameters, so "{text}" will not do.')
+        codes = own_functions(beside(folder, text), axis.plugins) if axis.plugins else []
+        if not codes:
             own = [*plugins.entry_points(axis.plugins), "FILE.py:FUNCTION"] if axis.plugins else []
             raise unknown_name(axis.name, text, [*axis.choices, *own])
-        if not callable(code.value):
-            raise InputError(f"{axis.name}: {text} is not a function.")
-        found.append((code.name, code))
+        found += [(code.name, code) for code in codes]
     return found
 
 

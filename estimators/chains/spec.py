@@ -1,7 +1,8 @@
 """Specs such as ``cycle:d=8|16``, which name members of a family.
 
-A family is a function whose parameters are annotated ``int``, ``float``, ``str`` or ``tuple[float, ...]``;
-one without an annotation is a number. Its signature is the grammar, and the first line of its docstring is its help.
+A family is a function whose parameters are annotated ``int``, ``float``, ``bool``, ``str`` or ``tuple[float, ...]``.
+One without an annotation is a number, unless its default is a text or a truth value. The signature is the grammar, and
+the first line of the docstring is the help.
 """
 
 import inspect
@@ -17,6 +18,7 @@ from estimators.errors import InputError, unknown_name
 from estimators.numbers import MAX_LIST, parse_real, parse_span, parse_whole, ungrouped
 
 _WHOLE = re.compile(r"\s*-?\d+(\.\.\d+)?\s*")
+_TRUTHS = {"true": True, "false": False, "1": 1, "0": 0}
 
 type Families = Mapping[str, Callable[..., Any]]
 
@@ -84,7 +86,18 @@ def usage(name: str, family: Callable[..., Any]) -> str:
 
 @cache
 def _parameters(family: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
-    return inspect.signature(family, eval_str=True).parameters
+    parameters = inspect.signature(family, eval_str=True).parameters
+    return {key: _typed(p) for key, p in parameters.items() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+
+
+def _typed(parameter: inspect.Parameter) -> inspect.Parameter:
+    """The parameter, annotated with the type that its text is read as."""
+    if parameter.annotation is parameter.empty and isinstance(parameter.default, str | bool):
+        return parameter.replace(annotation=type(parameter.default))
+    for plain in (int, bool, str):
+        if parameter.annotation == plain | None:
+            return parameter.replace(annotation=plain)
+    return parameter
 
 
 def _split_arguments(text: str, parameters: Mapping[str, inspect.Parameter]) -> dict[str, str]:
@@ -97,7 +110,9 @@ def _split_arguments(text: str, parameters: Mapping[str, inspect.Parameter]) -> 
             given[key] += f",{item}"
             continue
         typed, _, value = item.partition("=")
-        key = typed.strip().lower().replace("-", "_")
+        key = typed.strip().replace("-", "_")
+        if key not in parameters:
+            key = next((name for name in parameters if name.lower() == key.lower()), key.lower())
         if key not in parameters:
             raise unknown_name("parameter", key, parameters)
         if key in given:
@@ -120,6 +135,8 @@ def _choices(key: str, text: str, parameter: inspect.Parameter) -> list[Any]:
             digits = ungrouped(item)
             if parameter.annotation is int or (parameter.annotation is parameter.empty and _WHOLE.fullmatch(digits)):
                 values += parse_span(digits) or [parse_whole(digits)]
+            elif parameter.annotation is bool:
+                values.append(_parse_truth(item))
             elif parameter.annotation is str:
                 values.append(item.strip())
             elif parameter.annotation == tuple[float, ...]:
@@ -129,6 +146,13 @@ def _choices(key: str, text: str, parameter: inspect.Parameter) -> list[Any]:
     except InputError as error:
         raise InputError(f"{key}: {error}") from None
     return list(dict.fromkeys(values))
+
+
+def _parse_truth(text: str) -> int:
+    try:
+        return _TRUTHS[text.strip().lower()]
+    except KeyError:
+        raise InputError(f'"{text}" is neither true nor false.') from None
 
 
 def _write(name: str, arguments: Mapping[str, Any]) -> str:

@@ -11,9 +11,12 @@ import typer
 type Command = Callable[..., None]
 
 
-def option_parameter(name: str, annotation: Any, default: Any, **option: Any) -> inspect.Parameter:
-    """The parameter from which Typer makes ``--name``."""
-    annotated = Annotated[annotation, typer.Option(f"--{name.replace('_', '-')}", **option)]
+def option_parameter(
+    name: str, annotation: Any, default: Any, *, also: str | None = None, **option: Any
+) -> inspect.Parameter:
+    """The parameter from which Typer makes ``--name``, which may ``also`` be spelled another way."""
+    spellings = [f"--{spelling.replace('_', '-')}" for spelling in (name, also) if spelling is not None]
+    annotated = Annotated[annotation, typer.Option(*spellings, **option)]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotated)
 
 

@@ -1,6 +1,7 @@
 """What a report holds: the tables that ``query`` and ``status`` print, and the pictures that ``plot`` draws."""
 
 import itertools
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -15,15 +16,16 @@ from orchestrator.cli.pictures import store_name
 from orchestrator.cli.status import runs_table
 from orchestrator.cli.tables import readable_tables, table_notes
 from orchestrator.report.page import Grid, Picture, Section, render_page
-from orchestrator.report.recipe import hashed_inputs, reproducing_command, settings_of
+from orchestrator.report.recipe import hashed_inputs, inputs_without_path, reproducing_command, settings_of
 from orchestrator.results import Results
 from orchestrator.store.condition import condition
 from orchestrator.store.location import locate
-from studies.protocol import Kind
+from studies.protocol import EDITION, Kind
 from studies.study import Study
 from studies.summaries.scaling import scaling_laws
 
 _MOST_ROWS = 500
+_MOST_VALUES = 40
 
 
 def report_page(store: str, conditions: Sequence[str]) -> str:
@@ -42,17 +44,18 @@ def report_page(store: str, conditions: Sequence[str]) -> str:
         *_laws(kind, subject.results),
         _definition(study),
         _provenance(facts),
-        _reproduction(study),
+        _reproduction(results.store.whole_study() if results.store.has_whole_inputs() else study),
     ]
-    narrowed = f" Results are shown where {' and '.join(conditions)}." * bool(conditions)
-    summary = f"A {kind.name} study. {kind.help}{narrowed}"
+    summary = f"A {kind.name} study. {kind.help}"
+    if conditions:
+        summary += f" Results are shown where {' and '.join(conditions)}."
     return render_page(title=name, summary=summary, state=state, complete=complete, sections=sections)
 
 
 def _grid(table: Table) -> Grid:
     rows = list(itertools.islice(table.rows, _MOST_ROWS + 1))
     numeric = [not any(isinstance(row[k], str) for row in rows) for k in range(len(table.columns))]
-    title = table.title + f" (the first {_MOST_ROWS} rows)" * (len(rows) > _MOST_ROWS)
+    title = f"{table.title} (the first {_MOST_ROWS} rows)" if len(rows) > _MOST_ROWS else table.title
     columns = [name.replace("_", " ") for name in table.columns]
     return Grid(title, columns, [list(map(show, row)) for row in rows[:_MOST_ROWS]], numeric)
 
@@ -84,10 +87,12 @@ def _definition(study: Study) -> Section:
     labels = {name: [value.label for value in values] for name, values in study.inputs.items()}
     rows = []
     for name, values in (settings_of(study) | labels).items():
-        more = f"; and {len(values) - 40:,} more" * (len(values) > 40)
-        rows.append(
-            (name, "; ".join(values[:40]).replace(",", "," if name in labels else ", ") + more, meanings.get(name, ""))
-        )
+        shown = "; ".join(values[:_MOST_VALUES])
+        if name not in labels:
+            shown = re.sub(", ?", ", ", shown)
+        if len(values) > _MOST_VALUES:
+            shown += f"; and {len(values) - _MOST_VALUES:,} more"
+        rows.append((name, shown, meanings.get(name, "")))
     return Section(
         "Definition", [_grid(Table(("setting", "value", "meaning"), [("kind", study.kind.name, ""), *rows]))]
     )
@@ -110,12 +115,19 @@ def _provenance(facts: dict[str, Any]) -> Section:
 
 def _reproduction(study: Study) -> Section:
     notes = ["With the same release on the same kind of CPU, this gives the same numbers, on any number of workers."]
+    if study.edition != EDITION:
+        notes.append("An earlier release started this store, and its definitions still hold in it. Use that release.")
     tables = []
     if files := list(hashed_inputs(study)):
         tables = [_grid(Table(("axis", "label", "hash"), files, "Inputs from files or arrays"))]
         notes.append(
-            "These are named by their labels. Where a label is not the file's path, write 'PATH as LABEL', and add any "
-            "options that the file was read with. The new report shows the same hashes if the inputs are the same."
+            "Run it in the folder where the study was run. The new report shows the same hashes if the inputs are "
+            "the same."
+        )
+    if unplaced := inputs_without_path(study):
+        notes.append(
+            f"The store holds no path for {', '.join(unplaced[:_MOST_VALUES])}, which came from Python or from an "
+            "earlier release. Write 'PATH as LABEL' for each, and add any options that its file needs."
         )
     if study.code:
         rows = [(key, own.origin, own.name, own.digest) for key, own in study.code.items()]

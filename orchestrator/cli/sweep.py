@@ -63,17 +63,20 @@ def _sweep_command(source: str, kind: Kind) -> Command:
 
 def _axis_parameter(axis: Axis, kind: Kind) -> inspect.Parameter:
     metavar = "N" if axis.role == "replicate" else "LIST" if axis.inputs is None else "SOURCE"
-    choices = f" Among: {', '.join(axis.choices)}." if axis.choices else ""
-    text = axis.help + choices + " Repeat it for more." * (axis.inputs is not None)
+    text = axis.help
+    if axis.choices:
+        text += f" Among: {', '.join(axis.choices)}."
+    if axis.inputs is not None:
+        text += " Repeat it for more."
     if axis.plugins:
-        text += " Your own: FILE.py:FUNCTION."
+        text += " Your own: FILE.py:FUNCTION, or with parameters `FILE.py:FUNCTION:KEY=A|B`."
     if kind.risk and axis.name in (kind.risk.along, "replicate"):
         text += (
             " Or auto, to stop by --mc-error." if axis.role == "replicate" else " Or auto, to search for the answer."
         )
     annotation = str | None if axis.role == "replicate" else list[str] | None
     shown = {"metavar": metavar, "show_default": axis.default or False, "rich_help_panel": "Grid"}
-    return option_parameter(axis.key, annotation, None, help=text, **shown)
+    return option_parameter(axis.key, annotation, None, also=axis.former_name, help=text, **shown)
 
 
 def _option_parameter(option: Option, panel: str) -> inspect.Parameter:

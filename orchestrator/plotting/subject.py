@@ -27,7 +27,7 @@ class Subject:
         study, cells = results.store.study, Census.of(results.store)
         unfinished = f"Unfinished: {cells.done:,} cells done, {cells.failed:,} failed, {cells.pending:,} pending."
         searched = study.adaptive is not None and study.adaptive.mode == "search"
-        return cls(study.kind, as_dataset(results), searched, (unfinished,) * (not cells.complete))
+        return cls(study.kind, as_dataset(results), searched, () if cells.complete else (unfinished,))
 
     @property
     def figures(self) -> dict[str, Figure]:

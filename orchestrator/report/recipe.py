@@ -1,12 +1,14 @@
 """The settings that define a study, and the command that runs it again."""
 
+import itertools
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from estimators.numbers import parse_list
+from estimators.numbers import join_list, parse_list
+from studies.definition import READING
 from studies.protocol import Input
 from studies.study import Study
 
@@ -30,16 +32,37 @@ def settings_of(study: Study) -> dict[str, list[str]]:
 
 
 def reproducing_command(study: Study) -> str:
-    """For a POSIX shell, one option to a line. It writes a new store."""
-    flags = {option.name for option in study.kind.options if option.type is bool and not option.default}
+    """For a POSIX shell, one option to a line. It writes a new store.
+
+    Files that were read with different options take a command each, and each grows that store.
+    """
+    readings: list[Mapping[str, Any]] = []
+    for value in itertools.chain.from_iterable(study.inputs.values()):
+        if (reading := _reading(value)) is not None and reading not in readings:
+            readings.append(reading)
+    return "\n".join(_command(study, reading) for reading in readings or [{}])
+
+
+def _command(study: Study, reading: Mapping[str, Any]) -> str:
+    settings = settings_of(study) | {name: [_typed(value)] for name, value in reading.items()}
+    for axis, values in study.inputs.items():
+        alike = [value for value in values if _reading(value) in (None, reading)]
+        settings[axis] = list(dict.fromkeys(map(_source, alike or values)))
+    flags = {option.name for option in (*study.kind.options, *READING) if option.type is bool and not option.default}
     lines = [f"lazychain sweep {shlex.quote(_reference(study, 'kind', study.kind.name))}"]
-    for name, values in settings_of(study).items():
+    for name, texts in settings.items():
         option = f"--{name.replace('_', '-')}"
-        if name in flags:
-            lines += [option] * bool(study.options[name])
-        else:
-            lines += [f"{option} {shlex.quote(value)}" for value in values]
+        if name not in flags:
+            lines += [f"{option} {shlex.quote(text)}" for text in texts]
+        elif texts == [_typed(True)]:
+            lines.append(option)
     return " \\\n  ".join([*lines, "--store reproduced.zarr"])
+
+
+def inputs_without_path(study: Study) -> list[str]:
+    """The labels of objects that came from Python, or from files whose paths the store does not hold."""
+    values = itertools.chain.from_iterable(study.inputs.values())
+    return [value.label for value in values if _is_hashed(value) and "origin" not in value.details]
 
 
 def hashed_inputs(study: Study) -> Iterator[tuple[str, str, str]]:
@@ -58,7 +81,14 @@ def _is_hashed(value: Input) -> bool:
     return value.identity.startswith("sha256:")
 
 
+def _reading(value: Input) -> Mapping[str, Any] | None:
+    """The options that a file was read with."""
+    return value.details["origin"]["reading"] if "origin" in value.details else None
+
+
 def _source(value: Input) -> str:
+    if "origin" in value.details:
+        return value.details["origin"]["source"]
     if _is_hashed(value) or value.label == value.identity:
         return value.label
     return f"{value.identity} as {value.label}"
@@ -77,4 +107,4 @@ def _typed_list(values: np.ndarray, words: dict[float, str]) -> str:
             return f"{first}..{last}"
         if items[0] > 0 and parse_list(text := f"{first}:{last}:{len(items)}", whole=whole) == items:
             return text
-    return ",".join(words.get(item) or _typed(item) for item in items)
+    return join_list(words.get(item) or _typed(item) for item in items)
