@@ -60,4 +60,9 @@ START = Option("start", 'A state\'s label, or "stationary". By default, the firs
 SAMPLER = Option("sampler", "How counts are drawn; the law is the same.", Literal["auto", "step", "leap"], "auto")
 
 PI_MIN = Variable("pi_min", "Least stationary probability", ("chain",))
+THEORY_GAP = Variable(
+    "theory_gap",
+    "Pseudo-spectral gap of the observed chain, or of its ½-lazy version if it is periodic",
+    ("chain", "alpha"),
+)
 STATES = Variable("states", "Number of states", ("chain",), "int64")

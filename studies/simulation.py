@@ -21,6 +21,14 @@ def lazy_chain(block: Block) -> Chain:
     return _lazy(block["chain"], block["chain"].labels, block["alpha"])
 
 
+def aperiodic(chain: Chain) -> Chain:
+    """The chain whose mixing a theory's length rests on: this one, or its ½-lazy version if it is periodic.
+
+    A periodic chain never mixes, but a trajectory of it can be turned into a longer one of its lazy version.
+    """
+    return chain.lazy(0.5) if exact.is_irreducible(chain) and exact.period(chain) > 1 else chain
+
+
 def start_of(block: Block) -> samplers.Start:
     return samplers.resolve_start(block["chain"], block["start"])
 

@@ -20,6 +20,7 @@ from .gaps import PSEUDO_GAP_ESTIMATORS as PSEUDO_GAP_ESTIMATORS
 from .mixing import MIXING_TIME_ESTIMATORS as MIXING_TIME_ESTIMATORS
 from .mixing import contraction_coefficient as contraction_coefficient
 from .own import apply_own as apply_own
+from .own import check_matrices as check_matrices
 from .pi_min import PI_MIN_ESTIMATORS as PI_MIN_ESTIMATORS
 from .plug_in import fitted_matrix as fitted_matrix
 from .problems import ERRORS as ERRORS
@@ -31,11 +32,13 @@ from .problems import pi_min_sample_complexity as pi_min_sample_complexity
 from .row_layout import RowLayout as RowLayout
 from .sample import Sample as Sample
 from .transition_matrix import MATRIX_ESTIMATORS as MATRIX_ESTIMATORS
+from .transition_matrix import check_mix as check_mix
 from .transition_matrix import empirical_matrix as empirical_matrix
 from .transition_matrix import estimate_matrix as estimate_matrix
 from .transition_matrix import invert_laziness as invert_laziness
 from .transition_matrix import lazy_matrix_extension as lazy_matrix_extension
 from .transition_matrix import matrix_sample_complexity as matrix_sample_complexity
+from .transition_matrix import mixing_in_uniform as mixing_in_uniform
 from .transition_matrix import row_distance as row_distance
 from .transition_matrix import smoothed_matrix as smoothed_matrix
 from .transition_matrix import transition_matrix_problem as transition_matrix_problem

@@ -33,7 +33,7 @@ class Extension:
     pull_back: Callable[[FloatArray, float], FloatArray]
     """g, of a batch of estimates and ε."""
     accuracy: Callable[[float], float]
-    """ℓ."""
+    """ℓ: how closely the parameter of φ(M) must be estimated. The theory's length is that for this accuracy."""
     prepare: Callable[[FloatArray], FloatArray] = _unchanged
     """A first part of g that does not depend on ε, and so is done once for all of them."""
 

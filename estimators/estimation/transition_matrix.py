@@ -1,7 +1,7 @@
 """The transition matrix, estimated through the α-lazy chain (Fried and Wolfer, Example 3.2(b)).
 
-Count, invert the laziness, project each row, and mix in ε/4 of uniform. The loss is ‖·‖∞, the largest
-ℓ1 norm of a row. Matrices are shaped ``(..., d, d)``, or as a :class:`RowLayout` says.
+Count, invert the laziness, and project each row. The paper then mixes in ε/4 of uniform, which here is a choice.
+The loss is ‖·‖∞, the largest ℓ1 norm of a row. Matrices are shaped ``(..., d, d)``, or as a :class:`RowLayout` says.
 """
 
 from dataclasses import replace
@@ -17,19 +17,28 @@ from estimators.estimation.framework import Extension, Problem, lazy_extension
 from estimators.estimation.row_layout import RowLayout
 from estimators.numbers import check_alpha
 
+PAPERS_MIX = 0.25
 
-def estimate_matrix(counts: ArrayLike, *, alpha: float = 0.0, epsilon: float = 0.0) -> FloatArray:
+
+def estimate_matrix(
+    counts: ArrayLike, *, alpha: float = 0.0, epsilon: float = 0.0, mix: float | None = None
+) -> FloatArray:
     """Estimate M from the transition counts of a trajectory of ``αI + (1 - α)M``.
 
-    A positive ``epsilon`` makes the estimate irreducible, and moves each row by at most ε/2.
+    By default nothing is mixed in. A positive ``epsilon`` asks for ``mix * epsilon`` of the uniform matrix, which makes
+    the estimate irreducible and moves each row by at most twice that. ``mix`` is then the paper's 1/4 unless given.
     """
     counts = np.asarray(counts)
     if counts.ndim < 2 or counts.shape[-1] != counts.shape[-2] or not (counts >= 0).all():
         raise InputError(f"counts must be non-negative and shaped (..., d, d); these have shape {counts.shape}.")
     if not 0 <= epsilon < 1:
         raise InputError(f"epsilon must lie in [0, 1), not {epsilon:g}.")
+    if mix and not epsilon:
+        raise InputError("mix is a share of epsilon, so give epsilon too.")
     layout = RowLayout.dense(counts.shape[-1])
     extension = lazy_matrix_extension(check_alpha(alpha), layout)
+    if epsilon:
+        extension = mixing_in_uniform(extension, PAPERS_MIX if mix is None else check_mix(mix), layout)
     return extension.pull_back(extension.prepare(empirical_matrix(counts, layout)), epsilon)
 
 
@@ -77,30 +86,43 @@ def transition_matrix_problem(layout: RowLayout) -> Problem:
 
 
 def lazy_matrix_extension(alpha: float, layout: RowLayout) -> Extension:
-    def mix_in_uniform(projected: FloatArray, epsilon: float) -> FloatArray:
-        mixed = (1 - epsilon / 4) * projected
-        mixed += epsilon / 4 * layout.uniform
-        return mixed
-
     return replace(
         lazy_extension(alpha),
         prepare=partial(invert_laziness, alpha=alpha, layout=layout),
-        pull_back=mix_in_uniform,
-        accuracy=lambda epsilon: (1 - alpha) * epsilon / 2,
+        accuracy=lambda epsilon: (1 - alpha) * epsilon,
     )
 
 
-def matrix_sample_complexity(
-    *, states: Any, pi_min: Any, lazy_gap: Any, start_norm: Any, alpha: Any, epsilon: Any, delta: Any
-) -> Any:
+def mixing_in_uniform(extension: Extension, mix: float, layout: RowLayout) -> Extension:
+    """The extension that goes on to mix ``mix * ε`` of uniform into its estimate, which uses up twice that of ε."""
+    if mix == 0:
+        return extension
+
+    def pull_back(prepared: FloatArray, epsilon: float) -> FloatArray:
+        mixed = (1 - mix * epsilon) * extension.pull_back(prepared, epsilon)
+        mixed += mix * epsilon * layout.uniform
+        return mixed
+
+    return replace(
+        extension, pull_back=pull_back, accuracy=lambda epsilon: extension.accuracy(max(0, 1 - 2 * mix) * epsilon)
+    )
+
+
+def check_mix(mix: float) -> float:
+    if not 0 <= mix <= 1:
+        raise InputError(f"mix is the share of ε that is given to the uniform matrix, from 0 to 1, not {mix:g}.")
+    return mix
+
+
+def matrix_sample_complexity(*, states: Any, pi_min: Any, gap: Any, start_norm: Any, accuracy: Any, delta: Any) -> Any:
     """Lemma 4.3's sufficient length with its unknown constant set to 1: a scaling law, not a guarantee.
 
-    ``lazy_gap`` is the pseudo-spectral gap of the lazy chain, and ``start_norm`` is ``‖μ/π‖₂,π``.
+    All is of the observed chain: ``gap`` is its pseudo-spectral gap, ``start_norm`` is ``‖μ/π‖₂,π``, and
+    ``accuracy`` is the extension's ℓ(ε), which for laziness is ``(1 - α)ε``.
     """
     with np.errstate(divide="ignore"):
-        accuracy = (1 - alpha) * epsilon
         learning = np.maximum(states, np.log(1 / (accuracy * delta))) / (accuracy**2 * pi_min)
-        mixing = np.log(states * start_norm / delta) / (lazy_gap * pi_min)
+        mixing = np.log(states * start_norm / delta) / (gap * pi_min)
     return np.maximum(learning, mixing)
 
 

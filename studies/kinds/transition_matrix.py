@@ -1,14 +1,17 @@
 """Estimating M from a trajectory of its α-lazy version (Fried and Wolfer, Example 3.2(b) and Lemma 4.3)."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from estimators import chains, estimation, exact, samplers
-from studies.axes import ALPHA, CHAIN, DELTA, EPSILON, LENGTH, PI_MIN, REPLICATE, SAMPLER, START, STATES
-from studies.protocol import Axis, Kind, Risk, Variable
-from studies.simulation import check_chains, lazy_chain, lazy_counts, start_of
+from estimators.errors import InputError
+from studies.axes import ALPHA, CHAIN, DELTA, EPSILON, LENGTH, PI_MIN, REPLICATE, SAMPLER, START, STATES, THEORY_GAP
+from studies.protocol import Axis, Kind, Option, Risk, Variable
+from studies.simulation import aperiodic, check_chains, lazy_chain, lazy_counts, start_of
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -33,16 +36,35 @@ def compute(block: Block) -> dict[str, Any]:
             stream = block.stream("chain", "alpha")
             used[batch.length_index, batch.rows] = samplers.real_samples(chain, batch, alpha=alpha, stream=stream)
     stationary, start = exact.stationary_law(chain), start_of(block)
-    with np.errstate(divide="ignore"):
-        start_norm = np.sqrt(1 / stationary[start]) if isinstance(start, int) else 1.0
+    observed_law = stationary if extension is None else exact.stationary_law(observed)
     return {
         "loss": loss,
         "real_samples": used,
         "states": chain.size,
         "pi_min": stationary.min(),
-        "start_norm": start_norm,
+        "start_norm": _start_norm(start, stationary) if isinstance(start, int) else 1.0,
         "lazy_pseudo_gap": exact.pseudo_spectral_gap(observed).value if extension is None else np.nan,
+        "observed_pi_min": observed_law.min(),
+        "observed_start_norm": _start_norm(start, observed_law),
+        "theory_gap": exact.pseudo_spectral_gap(aperiodic(observed)).value,
+        "accuracy": _accuracies(block, extension or estimation.lazy_matrix_extension(alpha, layout)),
     }
+
+
+def _start_norm(start: samplers.Start, stationary: np.ndarray) -> float:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return float(np.sqrt(1 / stationary[start] if isinstance(start, int) else np.nansum(start**2 / stationary)))
+
+
+def _accuracies(block: Block, extension: Extension) -> list[float] | float:
+    """ℓ at each ε."""
+    if block.edition == 1:  # These stores do not hold it, and their extensions need not have one that works.
+        return np.nan
+    accuracies = [extension.accuracy(epsilon) for epsilon in block["epsilon"].tolist()]
+    for accuracy in accuracies:
+        if not (isinstance(accuracy, Real) and 0 < float(accuracy) < np.inf):
+            raise InputError(f'the accuracy of "{block["extension"]}" must be a positive number, not {accuracy}.')
+    return accuracies
 
 
 def _scorer(
@@ -52,19 +74,23 @@ def _scorer(
     own = block.code.get(f"estimator:{name}")
     layout = full if full is not None and (own or extension) else narrow
     problem = estimation.transition_matrix_problem(layout)
-    truth, extended = (
-        problem.parameter(block["chain"]),
-        extension or estimation.lazy_matrix_extension(block["alpha"], layout),
-    )
+    truth = problem.parameter(block["chain"])
+    mix = 0 if extension is not None and block.edition == 1 else block["mix"]
+    unmixed = extension or estimation.lazy_matrix_extension(block["alpha"], layout)
+    extended = estimation.mixing_in_uniform(unmixed, mix, layout)
+
+    def estimate(counts: np.ndarray) -> np.ndarray:
+        if own is None:
+            return estimation.MATRIX_ESTIMATORS[name](counts, layout)
+        estimates = estimation.apply_own(own, counts, truth.shape)
+        if block.edition > 1:
+            estimation.check_matrices(name, estimates, counts)
+        return estimates
 
     def score(batch: CountBatch) -> list[np.ndarray]:
-        counts = batch.matrices if layout is full else layout.arrange(batch.by_edge)
-        estimates = (
-            estimation.apply_own(own, counts, truth.shape)
-            if own
-            else estimation.MATRIX_ESTIMATORS[name](counts, layout)
-        )
-        prepared = extended.prepare(estimates)
+        prepared = extended.prepare(estimate(batch.matrices if layout is full else layout.arrange(batch.by_edge)))
+        if extension is None and mix == 0:  # Then the estimate is the same at every ε.
+            return [problem.distance(prepared, truth)] * len(block["epsilon"])
         return [problem.distance(extended.pull_back(prepared, epsilon), truth) for epsilon in block["epsilon"]]
 
     return score
@@ -73,16 +99,24 @@ def _scorer(
 def conclude(results: xr.Dataset) -> dict[str, xr.DataArray]:
     length = estimation.matrix_sample_complexity(
         states=results.states,
-        pi_min=results.pi_min,
-        lazy_gap=results.lazy_pseudo_gap,
-        start_norm=results.start_norm,
-        alpha=results.alpha,
-        epsilon=results.epsilon,
+        pi_min=results.get("observed_pi_min", results.pi_min),
+        gap=results.get("theory_gap", results.lazy_pseudo_gap),
+        start_norm=results.get("observed_start_norm", results.start_norm),
+        accuracy=results.get("accuracy", (1 - results.alpha) * results.epsilon),
         delta=results.delta,
     )
-    return {"sample_complexity_theory": length.assign_attrs(long_name="Lemma 4.3's length, with c = 1")}
+    name = "Lemma 4.3's length, with c = 1 (for a periodic chain, with the gap of its ½-lazy version)"
+    return {"sample_complexity_theory": length.assign_attrs(long_name=name)}
 
 
+_MIX = Option(
+    "mix",
+    "Mix this share of ε of the uniform matrix into each estimate. The paper's estimator has 0.25.",
+    float,
+    0.0,
+    lambda mix: estimation.check_mix(mix),
+    formerly={1: 0.25},
+)
 _EXTENSION = Axis(
     "extension",
     "What is done to the chain before it is observed, as a function of α.",
@@ -109,7 +143,7 @@ KIND = Kind(
     name="transition-matrix",
     help="How long a lazy trajectory estimates the transition matrix within ε.",
     axes=(CHAIN, ALPHA, _EXTENSION, _ESTIMATOR, EPSILON, DELTA, LENGTH, REPLICATE),
-    options=(START, SAMPLER),
+    options=(START, SAMPLER, _MIX),
     variables=(
         Variable(
             "loss",
@@ -127,6 +161,12 @@ KIND = Kind(
         PI_MIN,
         Variable("start_norm", "Norm of the starting law over the stationary law, in ℓ2(π)", ("chain",)),
         Variable("lazy_pseudo_gap", "Pseudo-spectral gap of the lazy chain", _OBSERVED),
+        Variable("observed_pi_min", "Least stationary probability of the observed chain", _OBSERVED),
+        Variable("observed_start_norm", "Norm of the starting law over that of the observed chain", _OBSERVED),
+        replace(THEORY_GAP, axes=_OBSERVED),
+        Variable(
+            "accuracy", "The extension's ℓ(ε): the accuracy needed of the observed chain", (*_OBSERVED, "epsilon")
+        ),
     ),
     compute=compute,
     check=check_chains,

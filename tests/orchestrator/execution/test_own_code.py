@@ -54,7 +54,9 @@ def test_an_own_extension_and_family_join_the_study(tmp_path, mine, client):
     assert results.chain.values.tolist() == ["ring:d=3,p=1", "ring:d=4,p=1"]
     assert (results.loss.sel(length=10**8) < 0.002).all()
     assert (results.loss_mean.sel(length=1000) > 0.05).all()
-    assert results.sample_complexity_theory.isnull().all()
+    accuracy, states = 0.5 * 0.1, np.array([3, 4])
+    expected = np.log(1 / (accuracy * 0.05)) * states / accuracy**2
+    np.testing.assert_allclose(results.sample_complexity_theory.squeeze(), expected)
 
 
 def test_a_store_runs_no_code_by_itself_and_refuses_another_version(cli, mine):
