@@ -16,7 +16,7 @@ from studies import define
 
 CHAINS = ["m1", "two-state:p=0.2,q=0.3", "m2 as =SUM(A1)"]
 STUDY = define(
-    "transition-matrix", chain=CHAINS, alpha="0,0.5", epsilon="0.01:0.1:3", length="1e2:1e6:5", replicates=90
+    "transition-matrix", chain=CHAINS, alpha="0,0.5", epsilon="0.01:0.1:3", length="1e2:1e6:5", replicates=90, mix=0.25
 )
 
 
@@ -63,7 +63,7 @@ def test_json_is_strict_and_has_the_stored_numbers(cli, store):
     rows = cli.json("query", store, "sample_complexity", "--where", "chain=m1", "--where", "alpha=0")
     expected = xr.open_zarr(store).sample_complexity.sel(chain="m1", alpha=0).values.ravel()
     assert [row["sample_complexity"] for row in rows] == expected.tolist()
-    assert {row["sample_complexity_theory"] for row in rows} == {"inf"}
+    assert cli.json("sweep", "convergence", "--chain", "m1", "--workers", 1)[0]["mixing_time"] == "inf"
     censored = cli.json("query", store, "--where", "alpha=0.5", "--where", "epsilon=0.01", "--where", "chain=m1")
     assert all(
         (row["sample_complexity"] is None) == (row["sample_complexity_verdict"] != "bracketed") for row in censored
