@@ -13,7 +13,7 @@ from estimators.memory.codes import context_labels
 from estimators.memory.contexts import ContextCounts, count_contexts
 from estimators.memory.decay import Decay
 from estimators.memory.order import OrderScore, prefers_longer, score_orders
-from estimators.memory.recording import Runs, as_recording
+from estimators.memory.recording import Recording, Runs, as_recording
 from estimators.memory.restriction import seen_aperiodic
 from estimators.numbers import check_fraction, parse_whole
 
@@ -28,11 +28,11 @@ class MemoryReport:
     delta: float
     decay: Decay
     radius: FloatArray
-    """Provable ℓ1 radius of each context's transition estimates."""
+    """Provable ℓ1 radius of each context's transition estimates. NaN if nothing was assumed of the memory."""
     good: BoolArray
     good_threshold: float
     overlap: float
-    """A lower bound on η. NaN without a good context."""
+    """A lower bound on η. NaN without a good context or without radii."""
     stationary_radius: float
     """Heuristic bound on the error of ``N_w/ñ`` as an estimate of ``μ(w)/μ(G)``. NaN where it does not apply."""
     scores: tuple[OrderScore, ...]
@@ -82,8 +82,8 @@ def estimate_memory(
 ) -> MemoryReport:
     """Estimate the aggregated model at depth ``order``, or at the depth that BIC prefers.
 
-    ``decay`` is how fast the source's dependencies die down, as a :class:`Decay` or as ``"c,rho"``. Without it,
-    the radii assume that nothing older than ``order`` symbols matters.
+    ``decay`` is how fast the source's dependencies die down, as a :class:`Decay` or as ``"c,rho"``. Without it, an
+    ``order`` that is given is the assumption that nothing older matters. With neither, the radii are unknown.
     """
     check_fraction("delta", delta)
     assumed = Decay.parse(decay) if isinstance(decay, str) else decay or Decay()
@@ -94,24 +94,20 @@ def estimate_memory(
     if counts.total == 0:
         raise InputError(f"order {depth} needs a run of at least {depth + 1} symbols, and there is none.")
     setting = Setting(counts.total, symbols, depth, assumed)
-    share = delta / max(1, len(scores))  # The bounds must hold at whichever order the data choose.
-    radius, good = setting.provable_radius(counts.visits, share), counts.visits >= setting.good_threshold
-    notes = [
-        f"The radii assume that the source has order {depth} or less."
-        if decay is None
-        else f"The radii allow {2 * assumed.tail(depth):.3g} for memory beyond order {depth}, from the decay given."
-    ]
-    if decay is None and not scores and prefers_longer(recording, symbols, depth):
-        notes.append(f"The data do not bear that out: BIC prefers order {depth + 1}. Try order auto, or give a decay.")
-    overlap = stationary_radius = np.nan
-    positions = np.flatnonzero(good)
-    if len(positions) == 0:
-        notes.append(f"No context has the {setting.good_threshold:,.0f} visits that would make it good.")
+    good = counts.visits >= setting.good_threshold
+    if scores and decay is None:
+        radius, overlap, stationary_radius = np.full(len(good), np.nan), np.nan, np.nan
+        notes = [
+            f"BIC prefers order {depth}, but no data can rule out a longer memory, so the radii are unknown. "
+            "For radii, give the order that you can assume, or a decay."
+        ]
     else:
-        overlap = float(least_overlap(counts.transitions(positions), radius[positions], good[positions]))
-        unbroken = recording.length == counts.total + depth
-        if unbroken and seen_aperiodic(recording, symbols, depth, counts.contexts[positions]):
-            stationary_radius = float(setting.stationary_radius(counts.visits, np.array(overlap), share))
+        share = delta / max(1, len(scores))  # The bounds must hold at whichever order the data choose.
+        radius = setting.provable_radius(counts.visits, share)
+        overlap, stationary_radius = _stationary_bound(recording, counts, setting, radius, share)
+        notes = _assumption_notes(recording, setting, has_decay=decay is not None)
+    if not good.any():
+        notes.append(f"No context has the {setting.good_threshold:,.0f} visits that would make it good.")
     notes.append(
         f"Heuristically, each good context's share of the visits to good ones is within {stationary_radius:.3g} "
         "of its stationary share."
@@ -120,6 +116,31 @@ def estimate_memory(
     )
     bounds = radius, good, setting.good_threshold, overlap, stationary_radius
     return MemoryReport(counts, delta, assumed, *bounds, tuple(scores), tuple(notes))
+
+
+def _assumption_notes(recording: Recording, setting: Setting, *, has_decay: bool) -> list[str]:
+    depth = setting.depth
+    if has_decay:
+        allowance = 2 * setting.decay.tail(depth)
+        return [f"The radii allow {allowance:.3g} for memory beyond order {depth}, from the decay given."]
+    notes = [f"The radii assume that the source has order {depth} or less."]
+    if prefers_longer(recording, setting.symbols, depth):
+        notes.append(f"The data do not bear that out: BIC prefers order {depth + 1}. Raise the order, or give a decay.")
+    return notes
+
+
+def _stationary_bound(
+    recording: Recording, counts: ContextCounts, setting: Setting, radius: FloatArray, delta: float
+) -> tuple[float, float]:
+    """The least overlap of the good contexts, and the heuristic radius. Each is NaN where it does not apply."""
+    good = np.flatnonzero(counts.visits >= setting.good_threshold)
+    if len(good) == 0:
+        return np.nan, np.nan
+    overlap = float(least_overlap(counts.transitions(good), radius[good], np.ones(len(good), bool)))
+    unbroken = recording.length == counts.total + setting.depth
+    if not (unbroken and seen_aperiodic(recording, setting.symbols, setting.depth, counts.contexts[good])):
+        return overlap, np.nan
+    return overlap, float(setting.stationary_radius(counts.visits, np.array(overlap), delta))
 
 
 def _parse_order(order: int | str) -> int:

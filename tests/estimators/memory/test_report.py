@@ -71,3 +71,18 @@ def test_one_repeated_symbol_has_order_zero():
 def test_an_impossible_order_is_refused(order, cause):
     with pytest.raises(InputError, match=cause):
         memory.estimate_memory([0, 1, 1], 2, order)
+
+
+def test_an_order_that_the_data_chose_gives_no_radius_without_a_decay():
+    spec = "linear:memory=10,rho=1,floor=0.002"
+    run = simulate(spec, 2000)
+    chosen = memory.estimate_memory(run, 2)
+    assert chosen.order < 10
+    assert np.isnan([*chosen.radius, chosen.stationary_radius, chosen.overlap]).all()
+    assert "radii are unknown" in chosen.notes[0]
+    for assumed in (
+        memory.estimate_memory(run, 2, 10),
+        memory.estimate_memory(run, 2, decay=memory.as_source(spec).decay),
+    ):
+        truth = memory.as_source(spec).aggregated(assumed.order, assumed.counts.contexts).transitions
+        assert (np.abs(assumed.counts.transitions() - truth).sum(axis=1) <= assumed.radius).all()
