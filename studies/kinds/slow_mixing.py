@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from studies.study import Study
 
 AUTO = 0
-_MOST_AUTO_CONTEXTS = 256  # Past this, leaping over a long sample costs seconds a replicate.
+_FIRST_EDITION_CONTEXTS = 256  # How far auto went past a source's memory.
 _MOST_TIMED_CONTEXTS = 2048  # Past this, the mixing time costs more than the study.
 _ERRORS = {
     "transition": "transition_error",
@@ -40,7 +40,8 @@ def compute(block: Block) -> dict[str, Any]:
     values: dict[str, Any] = {v.name: block.empty(v.name) for v in KIND.variables if "depth" in v.axes}
     places: dict[tuple[int, int], list[tuple[int, int]]] = {}
     for row, column in np.ndindex(block.shape("depth_used")):
-        depth = values["depth_used"][row, column] = _depth(source, int(block["depth"][row]), lengths[column])
+        depth = _depth(source, int(block["depth"][row]), lengths[column], block.edition)
+        values["depth_used"][row, column] = depth
         places.setdefault((lengths[column], depth), []).append((row, column))
     for sample in memory.sample_contexts(
         source,
@@ -67,11 +68,14 @@ def compute(block: Block) -> dict[str, Any]:
     return values | {"mixing_time": mixing_time, "memory": source.memory}
 
 
-def _depth(source: memory.Source, depth: int, length: int) -> int:
+def _depth(source: memory.Source, depth: int, length: int, edition: int) -> int:
+    """``auto`` stops at the source's memory. A longer context removes no bias, and adds noise and work."""
     if depth != AUTO:
         return depth
-    cheap = max(source.memory, math.floor(math.log(_MOST_AUTO_CONTEXTS + 0.5, source.symbols)))
-    return min(memory.default_depth(length, source.symbols), cheap)
+    deepest = source.memory
+    if edition == 1:
+        deepest = max(deepest, math.floor(math.log(_FIRST_EDITION_CONTEXTS + 0.5, source.symbols)))
+    return min(memory.default_depth(length, source.symbols), deepest)
 
 
 def check(study: Study) -> None:
@@ -81,7 +85,8 @@ def check(study: Study) -> None:
     for source in study.objects("source"):
         source.chain()
         for depth in study.axes["depth"]:
-            memory.check_sample(source, length, _depth(source, int(depth), length), study.options["sampler"])
+            used = _depth(source, int(depth), length, study.edition)
+            memory.check_sample(source, length, used, study.options["sampler"])
 
 
 def _check_depth(depth: int) -> None:
@@ -119,7 +124,7 @@ QUANTITY = Axis(
 BOUND = Axis("bound", "Which deviation bound is assessed.", "shared", str, "provable", choices=tuple(_BOUNDS))
 DEPTH = Axis(
     "depth",
-    "Symbols k in a context; auto (stored as 0) grows as log n.",
+    "Symbols k in a context; auto (stored as 0) grows as log n, up to the source's memory.",
     "shared",
     int,
     "auto",

@@ -91,8 +91,8 @@ def test_the_bound_fails_when_the_assumed_decay_is_false(evaluate):
 
 
 def test_the_default_depth_grows_with_the_logarithm_of_the_length(evaluate):
-    results = evaluate(define(source="linear:memory=2", length=[10, 1e4, 1e6, 1e12], replicates=1))
-    assert results.depth_used.squeeze().values.tolist() == [1, 2, 5, 8]
+    results = evaluate(define(source="linear:memory=6", length=[10, 1e4, 1e6, 1e12], replicates=1))
+    assert results.depth_used.squeeze().values.tolist() == [1, 2, 5, 6]
 
 
 @pytest.mark.parametrize(
@@ -108,3 +108,14 @@ def test_the_default_depth_grows_with_the_logarithm_of_the_length(evaluate):
 def test_a_study_that_cannot_run_is_refused(settings, cause):
     with pytest.raises(InputError, match=cause):
         define(source="linear", **settings)
+
+
+def test_auto_depth_stops_at_the_memory_but_not_in_the_first_edition(evaluate):
+    study = define(source="linear:memory=2", length=[100, 10**7], replicates=1)
+    assert evaluate(study).depth_used.values.ravel().tolist() == [1, 2]
+    assert evaluate(study.in_edition(1)).depth_used.values.ravel().tolist() == [1, 6]
+
+
+def test_the_default_bound_covers_under_long_memory(evaluate):
+    study = define(source="linear:memory=10,rho=1,floor=0.002", length=[200, 2000], replicates=100)
+    assert (evaluate(study).covered.mean("replicate") >= 0.95).all()
