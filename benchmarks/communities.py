@@ -18,7 +18,7 @@ SMALL, LARGE = 10_000, 100_000
 
 @cache
 def lfr(nodes: int) -> graphs.Graph:
-    return graphs.as_graph(f"lfr:n={nodes},mu=0.3")
+    return graphs.as_graph(f"lfr-networkx:n={nodes},mu=0.3")
 
 
 @cache

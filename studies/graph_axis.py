@@ -25,8 +25,8 @@ class GraphSource(NamedTuple):
     name: str
     nodes: int
     attributes: tuple[str, ...]
-    draw: Callable[[int], Graph]
-    """From a seed, which only a family whose spec has none heeds."""
+    draw: Callable[[int, int], Graph]
+    """From a seed, which only a family whose spec has none heeds, and the study's edition."""
 
 
 def _load(source: Any, reading: Reading) -> list[Input]:
@@ -58,12 +58,12 @@ def _family_input(spec: Spec) -> Input:
 def _restore(value: Input) -> GraphSource:
     if "spec" in value.details:
         (spec,) = graphs.graph_specs(value.details["spec"])
-        model = spec.build()
 
-        def draw(seed: int) -> Graph:
+        def draw(seed: int, edition: int) -> Graph:
+            model = _in_edition(spec, edition).build()
             return replace(model.draw(spec.arguments.get("seed", seed)), name=value.label)
 
-        return GraphSource(value.label, model.nodes, ("community",), draw)
+        return GraphSource(value.label, spec.build().nodes, ("community",), draw)
     labels, names = tuple(value.details["nodes"]), tuple(value.details["attributes"])
     codes = value.arrays["attributes"].reshape(len(names), len(labels)).tolist()
     graph = graphs.Graph(
@@ -75,7 +75,14 @@ def _restore(value: Input) -> GraphSource:
         value.label,
         attributes={name: [None if c < 0 else c for c in row] for name, row in zip(names, codes, strict=True)},
     )
-    return GraphSource(value.label, graph.size, names, lambda _: graph)
+    return GraphSource(value.label, graph.size, names, lambda seed, edition: graph)
+
+
+def _in_edition(spec: Spec, edition: int) -> Spec:
+    """In the first edition, ``lfr`` was networkx's."""
+    if edition == 1 and spec.family is graphs.FAMILIES["lfr"]:
+        return replace(spec, family=graphs.FAMILIES["lfr-networkx"])
+    return spec
 
 
 GRAPH = Axis(

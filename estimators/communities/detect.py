@@ -1,15 +1,20 @@
 """From a graph to its communities, by any of the methods."""
 
+import copy
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 from typing import Any, get_args
 
 import numpy as np
 
 from estimators import graphs
-from estimators.communities.baselines import louvain_partition, spectral_partition
+from estimators.arrays import IntArray
+from estimators.communities.baselines import Groups, louvain_partition, spectral_partition
 from estimators.communities.consensus import consensus_partitions
 from estimators.communities.costs import COSTS, Tally, modularity, tally
-from estimators.communities.names import CostName, Method, check_method
+from estimators.communities.geometry import is_geometric
+from estimators.communities.names import CostName, Method, check_max_groups, check_method, usual_cost
 from estimators.communities.network import Network, Nodes, connected_parts, shuffled_network, singletons
 from estimators.communities.poster import poster_partitions
 from estimators.communities.refinement import refine
@@ -19,6 +24,12 @@ from estimators.graphs.graph import Graph
 from estimators.samplers.streams import Stream
 
 _WALKS = {"consensus": consensus_partitions, "walks": consensus_partitions, "poster": poster_partitions}
+_CHOOSE_THEIR_COST = ("consensus", "moves", "spectral")
+"""Not ``walks``, which leaves communities in pieces, whose borders triangles cross in any graph."""
+_GEOMETRIC_NOTE = (
+    "Cost: modularity. Triangles cross the borders between communities, as in a geometric graph, where the "
+    "description length would find patches."
+)
 
 
 def find_communities(
@@ -27,22 +38,43 @@ def find_communities(
     method: Method = "consensus",
     cost: CostName | None = None,
     groups: int | None = None,
+    max_groups: int | None = None,
     seed: int | np.random.Generator = 0,
 ) -> Communities:
     """Partition a graph, given as a file, a spec, a networkx graph or a matrix of weights.
 
-    ``cost`` is by default modularity for ``poster`` and ``louvain``, and the description length for the others.
-    ``groups`` fixes the number of eigenvectors for ``spectral``.
+    ``cost`` is by default the description length; but modularity for ``poster`` and ``louvain``, and on a graph that
+    proves to be geometric. ``groups`` fixes the number of eigenvectors for ``spectral``, and ``max_groups`` caps it.
     """
-    cost = cost or ("modularity" if method in ("poster", "louvain") else "description")
-    if cost not in COSTS:
+    if cost is not None and cost not in COSTS:
         raise unknown_name("cost", cost, get_args(CostName))
     if groups is not None and method != "spectral":
         raise InputError("only the spectral method takes a number of groups; the others find it.")
+    check_max_groups(max_groups)
     graph = graphs.as_graph(graph)
     check_method(method, name=graph.name, nodes=graph.size)
     generator = seed if isinstance(seed, np.random.Generator) else Stream(seed, "communities").generator()
     network, positions = shuffled_network(graph, generator)
+    find = partial(_find, graph, network, positions, method, Groups(groups, max_groups))
+    if cost is not None or groups is not None or method not in _CHOOSE_THEIR_COST:
+        return find(cost or usual_cost(method), generator)
+    afresh = copy.deepcopy(generator)  # So the second result is the one that asking for modularity gives.
+    found = find("description", generator)
+    if not is_geometric(network, found.partition[np.argsort(positions)].astype(np.uint32)):
+        return found
+    found = find("modularity", afresh)
+    return replace(found, notes=(*found.notes, _GEOMETRIC_NOTE))
+
+
+def _find(
+    graph: Graph,
+    network: Network,
+    positions: IntArray,
+    method: Method,
+    groups: Groups,
+    cost: CostName,
+    generator: np.random.Generator,
+) -> Communities:
     components = connected_parts(network)
     notes = [*graph.notes, *_treatment(graph, components, cost)]
     has_edges = len(network.targets) > 0

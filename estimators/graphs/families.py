@@ -3,19 +3,18 @@
 Nodes are numbered in random order, so that no method can learn the communities from the numbering.
 """
 
-import itertools
-import random
 from collections.abc import Callable
-from functools import partial
-from typing import NamedTuple
+from functools import partial, wraps
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from estimators.arrays import IntArray
 from estimators.errors import InputError
 from estimators.graphs.graph import Graph, check_size
+from estimators.graphs.lfr import Parameters, draw_by_networkx, draw_graph
 
-_LFR_ATTEMPTS = 10
+type Drawing = Callable[[Parameters, int], tuple[IntArray, IntArray]]
 
 
 class Model(NamedTuple):
@@ -35,7 +34,7 @@ def sbm(blocks: int = 5, size: int = 40, p: float = 0.65, q: float = 0.05, seed:
     return Model(nodes, partial(_draw_blocks, nodes, size, p, q))
 
 
-def lfr(
+def _lfr_parameters(
     n: int,
     mu: float = 0.3,
     degree: float = 20.0,
@@ -45,21 +44,37 @@ def lfr(
     tau1: float = 2.5,
     tau2: float = 1.5,
     seed: int = 0,
-) -> Model:
-    """networkx's LFR benchmark, with power-law degrees and community sizes. Its measured mixing exceeds mu."""
+) -> Parameters:
     _require(0 <= mu <= 1, "mu must lie in [0, 1]")
     _require(min(tau1, tau2) > 1 and seed >= 0, "tau1 and tau2 must exceed 1, and seed must be at least 0")
     _require(2 <= degree < max_degree, "degree must be at least 2, and less than max_degree")
     _require(2 <= min_size <= max_size, "min_size must lie between 2 and max_size")
-    # Otherwise a node can run out of partners, and the generator never returns.
+    # Otherwise a node can run out of partners, and networkx's generator never returns.
     _require(n >= max_size + max_degree, "n must be at least max_size + max_degree")
     _require(round(max_degree * (1 - mu)) < max_size, "max_size must exceed max_degree·(1 - mu)")
     check_size("the graph", nodes=n, edges=n * degree / 2)
-    sizes = {"min_community": min_size, "max_community": max_size, "max_degree": max_degree}
-    return Model(n, partial(_draw_lfr, n=n, tau1=tau1, tau2=tau2, mu=mu, average_degree=degree, **sizes))
+    return Parameters(n, mu, degree, max_degree, min_size, max_size, tau1, tau2)
 
 
-FAMILIES: dict[str, Callable[..., Model]] = {"sbm": sbm, "lfr": lfr}
+def _lfr_family(draw: Drawing, summary: str) -> Callable[..., Model]:
+    @wraps(_lfr_parameters)
+    def family(**arguments: Any) -> Model:
+        parameters = _lfr_parameters(**arguments)
+        return Model(parameters.nodes, partial(_draw_lfr, draw, parameters))
+
+    family.__doc__ = summary
+    return family
+
+
+FAMILIES: dict[str, Callable[..., Model]] = {
+    "sbm": sbm,
+    "lfr": _lfr_family(
+        draw_graph, "The LFR benchmark: power-law degrees and sizes, and a share mu of the edges between communities."
+    ),
+    "lfr-networkx": _lfr_family(
+        draw_by_networkx, "networkx's version of the LFR benchmark, whose measured mixing is about 1.5 times mu."
+    ),
+}
 
 
 def _require(condition: bool, rule: str) -> None:
@@ -82,23 +97,8 @@ def _draw_blocks(nodes: int, size: int, p: float, q: float, seed: int) -> Graph:
     return _shuffled(ends[ends[:, 0] < ends[:, 1]], np.arange(nodes) // size, generator)
 
 
-def _draw_lfr(seed: int, **parameters: float) -> Graph:
-    import networkx as nx
-
-    source = random.Random(seed)
-    for attempts_left in reversed(range(_LFR_ATTEMPTS)):
-        try:
-            network = nx.LFR_benchmark_graph(**parameters, seed=source)
-            break
-        except nx.NetworkXException as error:  # The sizes that were drawn may not fit the degrees.
-            if not attempts_left:
-                raise InputError(
-                    f"networkx cannot build this LFR graph ({error}). Change its degrees or sizes."
-                ) from None
-    ends = np.fromiter(itertools.chain.from_iterable(network.edges), np.int64).reshape(-1, 2)
-    first_members = [min(network.nodes[node]["community"]) for node in range(len(network))]
-    communities = np.unique(first_members, return_inverse=True)[1]
-    return _shuffled(ends[ends[:, 0] != ends[:, 1]], communities, np.random.default_rng(seed))
+def _draw_lfr(draw: Drawing, parameters: Parameters, seed: int) -> Graph:
+    return _shuffled(*draw(parameters, seed), np.random.default_rng(seed))
 
 
 def _shuffled(ends: IntArray, communities: IntArray, generator: np.random.Generator) -> Graph:

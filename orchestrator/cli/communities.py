@@ -22,7 +22,9 @@ _COST_TITLES = {"description": "description length", "modularity": "minus modula
 def command(
     graph: Annotated[str, typer.Argument(help="An edge list, GML or GraphML file, or a spec such as lfr:n=1000.")],
     reading: GraphReading,
-    method: Annotated[Method, typer.Option(case_sensitive=False, help=METHOD_HELP)] = "consensus",
+    method: Annotated[
+        Method, typer.Option("--method", "--algorithm", case_sensitive=False, help=METHOD_HELP)
+    ] = "consensus",
     cost: Annotated[CostName | None, typer.Option(case_sensitive=False, help=COST_HELP)] = None,
     groups: Annotated[int | None, typer.Option(help="The number of communities, for the spectral method.")] = None,
     truth: Annotated[

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial import KDTree
 
 from estimators import InputError
-from estimators.communities import find_communities
+from estimators.communities import baselines, find_communities
 from estimators.communities.names import CostName, Method
 from estimators.graphs import as_graph
 
@@ -56,7 +57,7 @@ def test_spectral_partitioning_has_its_known_scores(data, name, nmi):
 
 
 def test_the_walks_alone_recover_a_large_lfr_graph_and_local_moves_finish_it():
-    graph = as_graph("lfr:n=10000,mu=0.3")
+    graph = as_graph("lfr:n=10000,mu=0.45")
     walks, both = (find_communities(graph, method=method) for method in ("walks", "consensus"))
     assert 0.95 < walks.agreement("community").nmi < both.agreement("community").nmi
     assert np.array_equal(both.partition_at(both.best_time), walks.partition)
@@ -127,3 +128,40 @@ def test_no_community_spans_components_in_any_small_graph(method, arcs, cost):
 def test_bad_options_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         find_communities("sbm", **options)
+
+
+def test_spectral_partitioning_finds_more_than_64_groups(monkeypatch):
+    graph = as_graph("sbm:blocks=100,size=8,p=1,q=0.003")
+    assert find_communities(graph, method="spectral").agreement("community").nmi == 1
+    assert find_communities(graph, method="spectral", max_groups=30).count <= 30
+    monkeypatch.setattr(baselines, "_MOST_WORK", 800 * 70**2)
+    with pytest.raises(InputError, match="more than 70 communities"):
+        find_communities(graph, method="spectral")
+
+
+@pytest.mark.parametrize("method", ["consensus", "moves", "spectral"])
+def test_a_graph_of_nearest_neighbours_is_not_cut_into_patches(method):
+    generator, classes = np.random.default_rng(0), np.arange(900) % 9
+    points = generator.normal(size=(900, 2)) + 5 * np.column_stack(np.divmod(classes, 3))
+    graph = nx.empty_graph(900)
+    graph.add_edges_from(
+        (node, other) for node, near in enumerate(KDTree(points).query(points, 9)[1]) for other in near[1:]
+    )
+    found, patches = (find_communities(graph, method=method, cost=cost) for cost in (None, "description"))
+    louvain = find_communities(graph, method="louvain")
+    assert found.agreement(classes).nmi > louvain.agreement(classes).nmi - 0.02 > patches.agreement(classes).nmi
+    assert found.membership == find_communities(graph, method=method, cost="modularity").membership
+    assert "geometric" in found.notes[-1]
+
+
+@pytest.mark.parametrize(
+    "graph", ["sbm:p=0.4,q=0.15", "lfr:n=1000,mu=0.6", nx.relaxed_caveman_graph(60, 8, 0.2, seed=1)]
+)
+def test_planted_communities_are_not_taken_for_geometry(graph):
+    assert find_communities(graph).cost_name == "description"
+
+
+def test_a_few_triangles_are_not_taken_for_geometry():
+    graphs = (f"sbm:blocks=2,size=500,p=0.012,q=0.002,seed={seed}" for seed in range(40))
+    assert not any("geometric" in find_communities(graph).notes[-1] for graph in graphs)
+    assert find_communities(nx.karate_club_graph(), method="spectral").count == 2
