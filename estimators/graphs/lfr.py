@@ -9,6 +9,7 @@ import random
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from estimators.arrays import FloatArray, IntArray
 from estimators.errors import InputError
@@ -120,7 +121,7 @@ def _power_law(values: IntArray, exponent: float) -> FloatArray:
     return weights / weights.sum()
 
 
-def _rounded(values: FloatArray, generator: np.random.Generator) -> IntArray:
+def _rounded(values: NDArray[np.floating], generator: np.random.Generator) -> IntArray:
     """Each is rounded up or down without bias, and their sum changes by less than 1."""
     whole = np.floor(values)
     return (whole + np.diff(np.floor(np.cumsum(values - whole) + generator.random()), prepend=0)).astype(np.int64)

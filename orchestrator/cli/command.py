@@ -31,6 +31,8 @@ class PlainCommand(_PlainHelp, TyperCommand):
     def make_parser(self, ctx: Any) -> Any:
         """Typer's parser keeps the last of an option's values. This one collects them all, and then checks them."""
         parser = super().make_parser(ctx)
+        if ctx.resilient_parsing:  # The shell is completing a line.
+            return parser
         options = [parameter for parameter in self.params if _takes_one_value(parameter)]
         for option in options:
             parser.add_option(option, option.opts, option.name, action="append")
@@ -43,8 +45,7 @@ class PlainCommand(_PlainHelp, TyperCommand):
             }
             return values | given, rest, order
 
-        if not ctx.resilient_parsing:  # As it is while the shell completes a line.
-            parser.parse_args = parse_and_check  # type: ignore[method-assign]
+        parser.parse_args = parse_and_check  # type: ignore[method-assign]
         return parser
 
 
