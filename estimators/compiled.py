@@ -15,6 +15,7 @@ from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
 from estimators import pauses
+from estimators.processor import processor
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -31,7 +32,7 @@ def _compile(function: Callable[..., Any], **options: Any) -> Any:
     # Numba names a cache file after the function and notices edits to that function's file alone.
     # With the imported kernels' sources in the name, an edit to one of those is noticed too.
     sources = sorted(_imported_sources(function))
-    function.__qualname__ += f"_{sum(map(_checksum, sources)):x}"
+    function.__qualname__ += f"_{sum(map(_checksum, sources)):x}_{_target():x}"
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     with contextlib.suppress(RuntimeError):  # No cache folder is writable: compile in each process.
         compiled._cache = _Cache(function)
@@ -46,6 +47,12 @@ class _Cache(FunctionCache):
         rtsys.initialize(context)
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)
+
+
+def _target() -> int:
+    """Numba's index of cache files is not locked, so two kinds of CPU that shared a name could swap machine code."""
+    settings = (getattr(numba.config, name) for name in ("CPU_NAME", "CPU_FEATURES", "ENABLE_AVX"))
+    return zlib.crc32(repr([processor(), *settings]).encode())
 
 
 def _imported_sources(function: Callable[..., Any]) -> set[str]:

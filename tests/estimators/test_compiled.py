@@ -47,3 +47,11 @@ def test_readying_the_compiler_links_nothing_that_a_cached_kernel_could_need():
     late = python(LATE_SYMBOLS).stdout.split()
     assert late
     assert all("hashsecret" in name for name in late)
+
+
+def test_two_kinds_of_cpu_share_no_file_of_the_cache(tmp_path):
+    for cpu in ({}, {"NUMBA_CPU_NAME": "generic"}):
+        before = {file: file.read_bytes() for file in tmp_path.rglob("*.nb?")}
+        python(COUNT, NUMBA_CACHE_DIR=str(tmp_path), **cpu)
+        assert all(file.read_bytes() == content for file, content in before.items())
+    assert len(list(tmp_path.rglob("*.nb?"))) == 2 * len(before) > 0
