@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from orchestrator.clusters.pool import Pool
 
 MAX_LOCAL_WORKERS = 1024
-_CONNECT_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -63,6 +62,11 @@ class Where:
 
     @contextlib.contextmanager
     def open(self) -> Iterator[Pool]:
+        with self._start() as pool, contextlib.closing(pool):
+            yield pool
+
+    @contextlib.contextmanager
+    def _start(self) -> Iterator[Pool]:
         from orchestrator.clusters.local import local_pool
         from orchestrator.clusters.pool import Pool
         from orchestrator.clusters.quiet import silence_dask
@@ -88,12 +92,14 @@ class Where:
 def _connect(scheduler: str) -> Client:
     from distributed import Client
 
+    from orchestrator.clusters.pool import CONNECT_SECONDS
+
     try:
         address = json.loads(Path(scheduler).read_bytes())["address"] if os.path.isfile(scheduler) else scheduler
     except ValueError, KeyError, TypeError:
         raise InputError(f"{scheduler} is not a scheduler file: it has no address.") from None
     try:
-        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (ValueError, TypeError) as error:
         raise InputError(f'scheduler "{address}" cannot be used: {error}') from None
     except (OSError, RuntimeError) as error:

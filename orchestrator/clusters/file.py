@@ -9,6 +9,7 @@ import pydantic
 from distributed.deploy import Cluster
 
 from estimators.errors import InputError, unknown_name
+from orchestrator.clusters.script import check_script_options
 from studies.definition import normal_keys, read_toml
 
 _QUEUES = {
@@ -75,7 +76,8 @@ def read_cluster_file(path: Path) -> ClusterFile:
             raise InputError("minimum_jobs is above maximum_jobs.")
         if file.options.keys() & {"security", "protocol", "n_workers"}:
             raise InputError("security, protocol and n_workers are set by lazychain. Give the size as jobs.")
-        file.cluster_class()
+        if hasattr(file.cluster_class(), "job_cls"):
+            check_script_options(file.options)
     except pydantic.ValidationError as invalid:
         first = invalid.errors()[0]
         raise InputError(f"{path}: {first['loc'][0]}: {first['msg']}.") from None

@@ -4,6 +4,7 @@ import logging
 import math
 import re
 import shlex
+import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -15,6 +16,7 @@ from estimators.errors import InputError
 from orchestrator.clusters.file import ClusterFile
 from orchestrator.clusters.pool import Pool
 from orchestrator.clusters.quiet import WORKER_OPTIONS, scheduler_settings
+from orchestrator.clusters.script import quoted_folder, quoted_program, quoting_job
 from orchestrator.errors import UnfinishedError
 
 _GONE_AFTER_SECONDS = 10.0
@@ -52,13 +54,18 @@ def job_options(cluster_class: Any, given: dict[str, Any], *, dashboard: bool) -
             else []
         )
     scheduler, settings = scheduler_settings(dashboard=dashboard)
+    paths = {"python": quoted_program(setting("python") or sys.executable)}
+    if setting("local_directory"):
+        paths["local_directory"] = quoted_folder(str(setting("local_directory")))
     return (
         {"processes": setting("processes") or setting("cores"), "silence_logs": logging.CRITICAL}
         | given
+        | paths
         | {
             "worker_extra_args": arguments,
             # Else a folder of the user's named "studies" could hide our package from the workers.
             "job_script_prologue": ["export PYTHONSAFEPATH=1", *(setting("job_script_prologue") or [])],
+            "job_cls": quoting_job(cluster_class.job_cls),
             "scheduler_cls": scheduler,
             "scheduler_options": (setting("scheduler_options") or {}) | settings,
         }

@@ -16,6 +16,7 @@ from orchestrator.clusters.jobs import JobPool, job_options
 from orchestrator.clusters.pool import Pool
 from orchestrator.clusters.quiet import scheduler_settings, throwaway_key
 from orchestrator.clusters.reaper import reaper
+from orchestrator.clusters.script import check_key_folder
 
 _log = logging.getLogger("lazychain")
 
@@ -27,6 +28,7 @@ def launched_pool(file: ClusterFile, *, dashboard: bool) -> Iterator[Pool]:
         if hasattr(cluster_class, "job_cls"):
             # Jobs read the key from a file, so its folder must be on a file system that they share.
             shared = Path(options.pop("shared_temp_directory", ".")).expanduser()
+            check_key_folder(str(shared.absolute()))
             security, folder = stack.enter_context(throwaway_key(shared))
             on_death = stack.enter_context(reaper(folder))
             options = job_options(cluster_class, options, dashboard=dashboard) | {"security": security}

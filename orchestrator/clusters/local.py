@@ -45,6 +45,7 @@ class _LocalPool(Pool):
     def __init__(self, stack: contextlib.ExitStack, workers: int, dashboard: bool) -> None:
         self._stack, self._workers, self._may_move = stack, workers, workers > 1 and not dashboard
         self._processes: tuple[Client, subprocess.Popen[bytes]] | None = None
+        self._on_processes = False
         self._clocks: list[tuple[float, float]] = []
         # Dask names in-process endpoints by this machine's outward address, and warns if it has none.
         global_manager._ip = global_manager._ip or "127.0.0.1"
@@ -58,12 +59,17 @@ class _LocalPool(Pool):
     def resize(self, cpu_seconds_left: float | None) -> None:
         if self._may_move and cpu_seconds_left is not None and self._processes_pay(cpu_seconds_left / self._workers):
             self._may_move, self._processes = False, self._start_processes()
-        if self._processes is not None:
-            client, launcher = self._processes
-            if launcher.poll() is not None and self.client is not client:
+        if self._processes is None:
+            return
+        client, launcher = self._processes
+        if not self._on_processes:
+            if launcher.poll() is not None:
                 self._processes = None  # They could not start, and the threads carry on.
-            elif self.client is not client and len(threads := client.nthreads()) == self._workers:
-                self.client, self.threads = client, threads
+            elif len(threads := client.nthreads()) == self._workers:
+                self.use(client)
+                self.threads, self._on_processes = threads, True
+        elif launcher.poll() is not None:  # Workers leave for good when their connections drop, and all have.
+            self._processes = client, self._launch()
 
     def waiting_for(self) -> str:
         return "local worker processes to restart"
@@ -103,9 +109,13 @@ class _LocalPool(Pool):
         command += ["--death-timeout", "20", "--local-directory", str(folder)]
         environment = os.environ | _IDLE_WORK | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
         silent: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        launcher = subprocess.Popen(command, env=environment, start_new_session=True, **silent)
+        self._command, self._popen_options = command, {"env": environment, "start_new_session": True, **silent}
+        return client, self._launch()
+
+    def _launch(self) -> subprocess.Popen[bytes]:
+        launcher = subprocess.Popen(self._command, **self._popen_options)
         self._stack.callback(_kill_tree, launcher)
-        return client, launcher
+        return launcher
 
 
 class _ThreadWorker(QuietWorker):

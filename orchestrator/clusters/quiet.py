@@ -9,7 +9,11 @@ from typing import Any
 
 from distributed import Scheduler, Security, Worker
 
+from orchestrator.clusters.tls import isolate_tls_errors
+
 WORKER_OPTIONS = ["--no-dashboard", "--worker-class", f"{__name__}.QuietWorker"]
+
+isolate_tls_errors()  # Every driver, nanny and worker that lazychain starts imports this module before it connects.
 
 
 class QuietScheduler(Scheduler):

@@ -1,21 +1,24 @@
 """Sending tasks to Dask workers, and collecting what comes back."""
 
 import asyncio
+import contextlib
 import logging
 import queue
 import secrets
 import warnings
 from collections.abc import Callable
+from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
 from typing import Any
 
-import cloudpickle
 from distributed import Client, Future, KilledWorker
+from distributed.client import ClosedClientError
 
 from orchestrator.clusters.pool import Pool
 from orchestrator.errors import UnfinishedError
 from orchestrator.execution.pieces import Piece
 from orchestrator.execution.release import release
+from orchestrator.execution.shipping import dumps
 from orchestrator.execution.work import Outcome, Task, swap_inputs
 from studies.block import Block
 from studies.protocol import Input
@@ -23,6 +26,7 @@ from studies.study import Study
 
 _HEAVY_BYTES = 2**18
 _HEAVY_KEPT = 16
+_MOST_LOSSES = 20
 _log = logging.getLogger("lazychain")
 
 
@@ -71,6 +75,8 @@ class Courier:
         self._arrived: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
         self._heavy: dict[tuple[str, str], Future] = {}
         self._refused: dict[str, str] = {}
+        self._unsent: list[list[Piece]] = []
+        self._losses = 0
 
     @property
     def in_flight(self) -> int:
@@ -86,25 +92,35 @@ class Courier:
         if heavy:
             stubs = {token: replace(value, arrays={}, details={}) for token, value in heavy.items()}
             blocks = [swap_inputs(block, stubs) for block in blocks]
-        payload = cloudpickle.dumps(Task(list(zip(pieces, blocks, strict=True)), seconds, grain))
+        payload = dumps(Task(list(zip(pieces, blocks, strict=True)), seconds, grain))
         key = f"lazychain-{secrets.token_hex(16)}"
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            shipped = [self._ship(client, value) for value in heavy.values()]
-            arguments = release(), payload, " ".join(heavy), *shipped
-            future = client.submit(self._compute, *arguments, key=key, workers=self._accepted_workers())
+        try:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                shipped = [self._ship(client, value) for value in heavy.values()]
+                arguments = release(), payload, " ".join(heavy), *shipped
+                future = client.submit(self._compute, *arguments, key=key, workers=self._accepted_workers())
+        except ClosedClientError, CancelledError:
+            self._pool.note_lost_connection()
+            self._unsent.append(pieces)
+            return
         self._futures[key] = future, pieces
         assert client.loop is not None
         client.loop.add_callback(self._watch, future)
 
     def receive(self, timeout: float) -> list[Reply]:
-        """Whatever has arrived, waiting up to ``timeout`` for the first."""
-        try:
-            arrived = [self._arrived.get(timeout=timeout)]
-        except queue.Empty:
-            return []
+        """Whatever has arrived, waiting up to ``timeout`` for the first. After a lost connection, all the rest too."""
+        arrived = []
+        with contextlib.suppress(queue.Empty):
+            arrived.append(self._arrived.get(timeout=timeout))
         arrived += [self._arrived.get() for _ in range(self._arrived.qsize())]
-        return [self._reply(self._futures.pop(key)[1], result) for key, result in arrived]
+        replies = [self._reply(self._futures.pop(key)[1], result) for key, result in arrived if key in self._futures]
+        if not self._pool.connected:
+            self.recall()
+            replies += [Reply(pieces) for pieces in (*self._unsent, *(pieces for _, pieces in self._futures.values()))]
+            self._futures.clear()
+            self._unsent.clear()
+        return replies
 
     def recall(self) -> None:
         """Withdraw the tasks in flight, which on a shared cluster would otherwise run on."""
@@ -121,12 +137,14 @@ class Courier:
 
     def _reply(self, pieces: list[Piece], result: Any) -> Reply:
         if isinstance(result, Outcome):
+            self._losses = 0
             return Reply(pieces, result)
         if isinstance(result, KilledWorker):
             self._heavy.clear()  # The task that held an input may be the one that was blamed.
             return Reply(pieces, killed=True)
-        if getattr(result, "reason", None) == "scheduler-connection-lost":
-            raise UnfinishedError("the connection to the Dask scheduler was lost.")
+        if isinstance(result, OSError | CancelledError | asyncio.CancelledError) and self._may_try_again():
+            self._pool.note_lost_connection()
+            return Reply(pieces)
         if isinstance(result, BaseException):
             raise UnfinishedError(f"a task could not be run on the cluster: {type(result).__name__}: {result}")
         address, name, differences = result
@@ -134,6 +152,12 @@ class Courier:
             self._refused[address] = f"worker {name}{'' if name == address else f' at {address}'} has {differences}"
             _log.warning("Refused: %s.", self._refused[address])
         return Reply(pieces)
+
+    def _may_try_again(self) -> bool:
+        """An error that outlasts so many new connections, with no result between them, is not the connection's."""
+        if self._pool.connected:
+            self._losses += 1
+        return self._losses <= _MOST_LOSSES
 
     def _accepted_workers(self) -> list[str] | None:
         if not self._refused:
@@ -148,7 +172,7 @@ class Courier:
         """As a task and not as scattered data, which would be lost with its worker."""
         key = client.id, value.token
         if key not in self._heavy:
-            self._heavy[key] = client.submit(bytes, cloudpickle.dumps(value), key=f"input-{secrets.token_hex(16)}")
+            self._heavy[key] = client.submit(bytes, dumps(value), key=f"input-{secrets.token_hex(16)}")
             for old in list(self._heavy)[:-_HEAVY_KEPT]:
                 del self._heavy[old]
         return self._heavy[key]

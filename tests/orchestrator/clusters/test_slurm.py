@@ -1,6 +1,7 @@
 """Against the one-node SLURM that ``.ci/services`` starts on loopback. Never against a real cluster."""
 
 import os
+import secrets
 import subprocess
 
 import pytest
@@ -20,7 +21,7 @@ def jobs(name, states="PENDING,RUNNING"):
 
 
 def start(cli, coin_file, size, *, replicates, walltime="00:10:00"):
-    name = f"test-{cli.folder.name}"
+    name = f"test-{secrets.token_hex(4)}"
     (cli.folder / "c.toml").write_text(
         f'cluster = "slurm"\n{size}\n[options]\ncores = 1\nmemory = "1GB"\nwalltime = "{walltime}"\n'
         f'job_name = "{name}"\ninterface = "lo"\nlog_directory = "logs"\n'
@@ -30,6 +31,8 @@ def start(cli, coin_file, size, *, replicates, walltime="00:10:00"):
 
 
 def test_a_study_finishes_though_a_job_is_cancelled(cli, coin_file, wait_for, wait_for_cells):
+    cli.folder = cli.folder / "my runs $(touch ran)"
+    cli.folder.mkdir()
     name, process = start(cli, coin_file, "jobs = 2", replicates=700)
     wait_for_cells(cli.folder / "s")
     first = wait_for(lambda: len(jobs(name, "RUNNING")) == 2 and jobs(name))
@@ -40,7 +43,7 @@ def test_a_study_finishes_though_a_job_is_cancelled(cli, coin_file, wait_for, wa
     wait_for(lambda: set(jobs(name)) - set(first))
     assert process.wait(120) == 0, process.stderr.read()
     assert not jobs(name)
-    assert not list(cli.folder.glob(".lazychain-*"))
+    assert not [*cli.folder.glob(".lazychain-*"), *cli.folder.glob("ran")]
     plain = orchestrator.run(define(coin_file, length=[10, 100], replicates=700), cli.folder / "plain")
     assert orchestrator.open_results(cli.folder / "s").loss.equals(plain.loss)
 
