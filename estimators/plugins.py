@@ -7,6 +7,7 @@ pickled by value so that workers need not have it.
 import contextlib
 import functools
 import hashlib
+import importlib
 import inspect
 import os
 import re
@@ -15,24 +16,26 @@ import sysconfig
 import traceback
 import types
 from collections.abc import Iterator
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from estimators.contents import OUR_PACKAGES, Contents
 from estimators.errors import InputError, unknown_name
 
 _REFERENCE = re.compile(r"(?P<file>.+?\.py):(?P<name>\w+)(?::(?P<rest>.*))?", re.DOTALL)
-_OURS = ("estimators", "studies", "orchestrator")
+_imported_by_plugins: set[str] = set()
 
 
 @dataclass(frozen=True)
 class Code:
     name: str
     digest: str
+    """The hash of its files' text; for an object, of its source."""
     origin: str
     """A file's name, ``entry point`` or ``Python``."""
+    values: str | None = None
+    """The hash of all that it refers to, wherever that came from. Stores of format 1 lack it."""
     value: Any = field(default=None, compare=False)
     """``None`` in a study recalled from a store, which holds no code."""
 
@@ -48,7 +51,13 @@ def from_file(path: Path, name: str) -> Code:
     if not hasattr(module, name):
         own = [key for key, value in vars(module).items() if not key.startswith("_") and not inspect.ismodule(value)]
         raise unknown_name(f"name in {path.name}", name, own)
-    return Code(name, digest, path.name, getattr(module, name))
+    value, folder = getattr(module, name), path.resolve().parent
+    contents = Contents(_is_users, str(folder))
+    values = contents.digest(value)
+    for other in contents.modules:
+        if _is_beside(other, folder):
+            _ship_by_value(other)
+    return Code(name, digest, path.name, values, value)
 
 
 def from_entry_point(group: str, name: str) -> Code | None:
@@ -60,7 +69,9 @@ def from_entry_point(group: str, name: str) -> Code | None:
     package = sys.modules[points[name].module.partition(".")[0]]
     _ship_by_value(package)
     files = [file for folder in getattr(package, "__path__", ()) for file in sorted(Path(folder).rglob("*.py"))]
-    return Code(name, _digest(map(_text, files or [Path(str(package.__file__))])), "entry point", value)
+    contents = Contents(lambda module: module.__name__.partition(".")[0] == package.__name__, _folder_of(package))
+    digest = _digest(map(_text, files or [Path(str(package.__file__))]))
+    return Code(name, digest, "entry point", contents.digest(value), value)
 
 
 def from_object(value: Any, name: str | None = None) -> Code:
@@ -68,7 +79,11 @@ def from_object(value: Any, name: str | None = None) -> Code:
     name = name or getattr(value, "__name__", "")
     if not name or name == "<lambda>":
         raise InputError('this function has no name to label its results. Give it one: {"name": function}.')
-    return Code(name, _digest(_parts(value, set())), "Python", value)
+    contents = Contents(_is_users)
+    digest = contents.digest(value)
+    for module in contents.modules:
+        _ship_by_value(module)
+    return Code(name, digest, "Python", digest, value)
 
 
 @functools.cache
@@ -85,12 +100,18 @@ def load_file(path: Path) -> tuple[types.ModuleType, str]:
     folder, source = path.resolve().parent, path.read_bytes()
     module = types.ModuleType(f"lazychain_plugin_{hashlib.sha256(source).hexdigest()[:16]}")
     module.__file__, sys.modules[module.__name__] = str(path.resolve()), module
+    while _imported_by_plugins:  # They may have been edited since, or be another folder's of the same name.
+        sys.modules.pop(_imported_by_plugins.pop(), None)
+    importlib.invalidate_caches()
+    before = set(sys.modules)
     sys.path.append(str(folder))
     try:
         with explained(str(path)):
             exec(compile(source, module.__file__, "exec", dont_inherit=True), vars(module))
     finally:
         sys.path.remove(str(folder))
+        new = {name: sys.modules[name] for name in sys.modules.keys() - before}
+        _imported_by_plugins.update(name for name, other in new.items() if _is_beside(other, folder))
     modules = list(_neighbours(module, folder, {module.__name__}))
     for own in modules:
         _ship_by_value(own)
@@ -101,65 +122,23 @@ def _neighbours(module: types.ModuleType, folder: Path, seen: set[str]) -> Itera
     yield module
     for value in list(vars(module).values()):
         other = value if inspect.ismodule(value) else sys.modules.get(str(getattr(value, "__module__", "")))
-        if other and other.__name__ not in seen and _is_users(other) and folder in Path(str(other.__file__)).parents:
+        if other and other.__name__ not in seen and _is_beside(other, folder):
             seen.add(other.__name__)
             yield from _neighbours(other, folder, seen)
 
 
-def _parts(value: Any, seen: set[int]) -> Iterator[str]:
-    """Text that changes when the behaviour of ``value`` may."""
-    value = getattr(value, "py_func", value)  # A Numba function.
-    if isinstance(value, np.ndarray):
-        yield f"{value.dtype}{value.shape}{value.tolist() if value.dtype == object else value.tobytes().hex()}"
-    elif isinstance(value, str | bytes | int | float | complex | np.generic | None):
-        yield repr(value)
-    elif id(value) in seen:
-        return
-    elif inspect.ismodule(value) or inspect.isclass(value) or inspect.isroutine(value):
-        seen.add(id(value))
-        yield from _definition_parts(value, seen)
-    else:
-        seen.add(id(value))
-        for item in _members(value):
-            yield from _parts(item, seen)
+def _is_beside(module: types.ModuleType, folder: Path) -> bool:
+    return _is_users(module) and folder in Path(str(module.__file__)).parents
 
 
-def _members(value: Any) -> list[Any]:
-    if isinstance(value, functools.partial):
-        return [value.func, *value.args, *value.keywords, *value.keywords.values()]
-    if isinstance(value, dict):
-        return [*value, *value.values()]
-    if isinstance(value, list | tuple | set | frozenset):
-        return sorted(value, key=repr) if isinstance(value, set | frozenset) else list(value)
-    if is_dataclass(value):
-        return [getattr(value, member.name) for member in fields(value)]
-    return [type(value), *getattr(value, "__dict__", {}).values()]
-
-
-def _definition_parts(value: Any, seen: set[int]) -> Iterator[str]:
-    module = value if inspect.ismodule(value) else sys.modules.get(str(getattr(value, "__module__", "")))
-    if module is not None and not _is_users(module) and module.__name__ != "__main__":
-        yield value.__name__
-        return
-    if module is not None and module.__name__ != "__main__":
-        _ship_by_value(module)
-    function = inspect.unwrap(getattr(value, "__func__", value))
-    try:
-        yield inspect.getsource(function)
-    except OSError, TypeError:  # Typed at a prompt, so there is no source.
-        code = getattr(function, "__code__", None)
-        yield value.__name__ if code is None else re.sub(r" at 0x\w+.*?>", "", f"{code.co_code!r}{code.co_consts}")
-    if inspect.isfunction(function):
-        used = inspect.getclosurevars(function)
-        referred = function.__defaults__, function.__kwdefaults__, used.nonlocals, used.globals
-        for item in (*referred, getattr(value, "__self__", None)):
-            yield from _parts(item, seen)
+def _folder_of(module: types.ModuleType) -> str:
+    return str(Path(str(module.__file__)).parent)
 
 
 def _is_users(module: types.ModuleType) -> bool:
     """Neither ours, nor Python's, nor an installed library's."""
     file = getattr(module, "__file__", None)
-    if file is None or module.__name__.partition(".")[0] in _OURS:
+    if file is None or module.__name__.partition(".")[0] in OUR_PACKAGES:
         return False
     installed = {"site-packages", "dist-packages"} & set(Path(file).parts)
     return not installed and not file.startswith(sysconfig.get_path("stdlib") + os.sep)
@@ -168,7 +147,8 @@ def _is_users(module: types.ModuleType) -> bool:
 def _ship_by_value(module: types.ModuleType) -> None:
     import cloudpickle
 
-    cloudpickle.register_pickle_by_value(module)
+    if module.__name__ in sys.modules:  # Any other travels by value anyway.
+        cloudpickle.register_pickle_by_value(module)
 
 
 def _text(path: Path) -> str:

@@ -3,27 +3,22 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from orchestrator.execution.release import release
 from orchestrator.selection import positions
-from orchestrator.store.damage import find_damage, has_every_chunk
-from orchestrator.store.findings import Findings
-from orchestrator.store.journal import Journal
-from orchestrator.store.location import Location, concurrently
-from orchestrator.store.store import DamageError, Store
+from orchestrator.store import layout
+from orchestrator.store.damage import find_damage
+from orchestrator.store.findings import Census, Findings
+from orchestrator.store.location import Location
+from orchestrator.store.published import Published, Summary
+from orchestrator.store.store import Store
 from studies.declaration import is_inert
 from studies.grid import as_slice
 
 _AFRESH_TILES = 64
-
-
-class Summary(NamedTuple):
-    axes: tuple[str, ...]
-    values: np.ndarray
-    attributes: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -33,42 +28,43 @@ class Results:
     store: Store
     summaries: Mapping[str, Summary]
     """With the axes that only they have, such as ``quantile``."""
+    cells: Census
     kept: Mapping[str, np.ndarray]
     """The positions in view along each axis that has been narrowed."""
 
     @classmethod
     def open(cls, location: Location) -> Results:
         store = Store.open(location)
-        for damage in find_damage(store, checksums=False):
-            raise store.damage(f"the chunk {damage.file} is missing")
-        # Another release's serve only where deriving them would take long, or would need a user's own code.
-        any_serve = is_inert(store.study.kind) or len(store.written_tiles()) > _AFRESH_TILES
-        stored = _stored_summaries(store) if any_serve else own_summaries(store, Journal.read(location).runs)
-        results = cls.of(store, stored or derive_summaries(store))
-        store.check_unchanged()
-        return results
+        try:
+            for damage in find_damage(store, thorough=False):
+                raise store.damage(f"the chunk {damage.file} is {damage.fault}")
+            cells = Census.of(store)
+            published = Published.read(store, (cells.done, cells.failed))
+            # Another release's serve only where deriving them would take long, or would need a user's own code.
+            serve = published.release == release() or is_inert(store.study.kind)
+            serve = serve or len(store.written_tiles()) > _AFRESH_TILES
+            return cls.of(store, (serve and published.load_if_whole(store)) or derive_summaries(store), cells)
+        finally:
+            store.check_unchanged()
 
     @classmethod
-    def of(cls, store: Store, summaries: Mapping[str, Summary]) -> Results:
+    def of(cls, store: Store, summaries: Mapping[str, Summary], cells: Census) -> Results:
         """All of the results, without what an adaptive study left out."""
         adaptive = store.study.adaptive
         if adaptive is None or not (tiles := store.written_tiles()):
-            return cls(store, summaries, {})
+            return cls(store, summaries, cells, {})
         kept = {"replicate": np.arange(max(tile["replicate"].stop for tile in tiles))}
         if adaptive.ends:
             done, failed = summaries["replicates_done"], summaries["replicates_failed"]
             others = tuple(index for index, axis in enumerate(done.axes) if axis != adaptive.along)
             kept[adaptive.along] = np.flatnonzero((done.values + failed.values).any(axis=others))
-        return cls(store, summaries, kept)
+        return cls(store, summaries, cells, kept)
 
     @cached_property
     def axes(self) -> dict[str, np.ndarray]:
         """The labels in view, in the order of the study."""
         extra = {name: summary.values for name, summary in self.summaries.items() if summary.axes == (name,)}
-        whole = {
-            name: np.arange(len(labels), dtype=np.int32) if isinstance(labels, range) else labels
-            for name, labels in {**self.store.study.axes, **extra}.items()
-        }
+        whole = {name: layout.labels(values) for name, values in {**self.store.study.axes, **extra}.items()}
         return {name: labels[self.kept.get(name, slice(None))] for name, labels in whole.items()}
 
     @cached_property
@@ -112,30 +108,8 @@ class Results:
 def derive_summaries(store: Store) -> dict[str, Summary]:
     from studies.summaries.summary import summarise
 
-    complexities = Findings.read(store).complexities if store.study.adaptive else None
-    derived = summarise(store.study, store.read, store.written_tiles(), complexities).variables
-    given = {*store.study.axes, *store.cell_names}
+    study = store.whole_study() if store.study.kind.risk and store.has_whole_inputs() else store.study
+    complexities = Findings.read(store).complexities if study.adaptive else None
+    derived = summarise(study, store.read, store.written_tiles(), complexities).variables
+    given = {*study.axes, *store.cell_names}
     return {str(n): Summary(tuple(map(str, a.dims)), a.values, a.attrs) for n, a in derived.items() if n not in given}
-
-
-def own_summaries(store: Store, runs: Sequence[Mapping[str, Any]]) -> dict[str, Summary]:
-    """The stored summaries, if this release wrote them in the last of these runs."""
-    ours = runs and runs[-1]["outcome"] == "complete" and release().items() <= runs[-1].get("versions", {}).items()
-    return _stored_summaries(store) if ours else {}
-
-
-def _stored_summaries(store: Store) -> dict[str, Summary]:
-    """A writer withdraws these before it changes a cell, so they are never stale. None if any is damaged."""
-    names = store.summary_names
-
-    def load(name: str) -> Summary:
-        values = store.read(name, {})
-        if not has_every_chunk(store, name):  # After reading, since a run may be withdrawing them.
-            raise store.damage(f"a chunk of {name} is missing")
-        values = values.astype(object) if values.dtype.kind in "TU" else values
-        return Summary(store.axes(name), values, store.documents[name]["attributes"])
-
-    try:
-        return dict(zip(names, concurrently(load, names), strict=True))
-    except DamageError:
-        return {}

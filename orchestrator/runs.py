@@ -1,6 +1,7 @@
 """Running a study into a store, from taking the lease to writing the summaries."""
 
 import contextlib
+import functools
 import logging
 import os
 import platform
@@ -16,23 +17,28 @@ from orchestrator.execution.adaptive import wanted_pieces
 from orchestrator.execution.pieces import Piece
 from orchestrator.execution.plan import missing_in
 from orchestrator.execution.progress import Progress
+from orchestrator.execution.recheck import has_unhashed_code, recheck
 from orchestrator.execution.release import release
-from orchestrator.execution.stop import Stop
-from orchestrator.results import Results, derive_summaries, own_summaries
-from orchestrator.store import lease
+from orchestrator.execution.stop import Stop, StoppedError
+from orchestrator.execution.writer import Writer
+from orchestrator.results import Results, derive_summaries
+from orchestrator.store import lease, published
 from orchestrator.store.findings import Census, Findings
 from orchestrator.store.journal import Journal
+from orchestrator.store.lease import Lease
 from orchestrator.store.location import Location, locate
-from orchestrator.store.merging import merge
+from orchestrator.store.merging import merge, same_definition
 from orchestrator.store.preparation import prepare
+from orchestrator.store.published import Published, Summary
 from orchestrator.store.store import Store
-from orchestrator.store.writer import Writer
 from studies.definition import load_study
 from studies.study import Study, StudySource
 
 if TYPE_CHECKING:
     import xarray as xr
     from distributed import Client
+
+    from orchestrator.clusters.pool import Pool
 
 _log = logging.getLogger("lazychain")
 
@@ -43,7 +49,8 @@ class Ending:
     outcome: str
     """``complete``, ``failed cells``, ``interrupted`` or ``time limit``."""
     cells: Census
-    journal: Journal
+    journal: Journal | None
+    """``None`` if the run was stopped before it had changed the store."""
 
 
 def run(
@@ -101,44 +108,75 @@ def execute(
         Store.open(location)
     elif (found := Store.find(location)) is not None:
         merge(location, found.study, study)  # Refuse before touching anything.
-    with stop.on_signals(), lease.hold(location) as held:
-        store = prepare(location, study, plugins)
+    with lease.hold(location) as held, stop.on_signals(), contextlib.ExitStack() as cluster:
+        workers = functools.cache(lambda: _start(cluster, where))  # A run with nothing to do starts no cluster.
+        try:
+            store = prepare(held, study, plugins, functools.partial(_approve, workers, stop))
+        except StoppedError:
+            results = Results.open(location)
+            return Ending(results, str(stop.reason), results.cells, journal=None)
         before = Census.of(store)
-        journal = _begin(location, before.done, retry_failed)
+        journal = _begin(held, before.done, retry_failed)
         writer, progress = Writer(store, held, journal), Progress(before.done, before.done)
         try:
-            with contextlib.ExitStack() as stack:
-                driver = None
-                for pieces, cells in _stages(writer, before, progress, retry_failed):
-                    if driver is None:  # A run with nothing to do starts no cluster.
-                        from orchestrator.execution.driver import Driver
-                        from orchestrator.execution.work import blas
+            driver = None
+            for pieces, cells in _stages(held, writer, before, progress, retry_failed):
+                if driver is None:
+                    from orchestrator.execution.driver import Driver
 
-                        writer.publish(None)
-                        pool = stack.enter_context(where.open())
-                        stack.enter_context(blas().limit(limits=1))
-                        journal.runs[-1]["where"] = pool.description
-                        driver = Driver(store.study, pool, writer, stop, progress, watch)
-                    if not driver.compute(pieces, cells):
-                        break
-            if driver is not None or not (summaries := own_summaries(store, journal.runs[:-1])):
-                writer.publish(summaries := derive_summaries(store))
+                    published.withdraw(held, store)
+                    journal.runs[-1]["where"] = workers().description
+                    driver = Driver(store.study, workers(), writer, stop, progress, watch)
+                if not driver.compute(pieces, cells):
+                    break
+            cluster.close()
+            census = Census.of(store)
+            summaries = _summarise(held, store, census)
         except Exception:
             with contextlib.suppress(OSError, UnfinishedError):
-                held.check()
                 journal.end("error")
-                journal.write(location)
+                held.write(journal.as_file())
             raise
-        census = Census.of(store)
         outcome = "complete" if census.complete else stop.reason or "failed cells"
         effort = {key: getattr(progress, key) for key in ("workers", "tasks", "worker_seconds", "busy_seconds")}
         journal.end(outcome, **effort)
-        journal.write(location)
-    return Ending(Results.of(store, summaries), outcome, census, journal)
+        held.write(journal.as_file())
+    return Ending(Results.of(store, summaries, census), outcome, census, journal)
+
+
+def _start(stack: contextlib.ExitStack, where: Where) -> Pool:
+    from orchestrator.execution.work import blas
+
+    pool = stack.enter_context(where.open())
+    stack.enter_context(blas().limit(limits=1))
+    return pool
+
+
+def _approve(workers: Callable[[], Pool], stop: Stop, store: Store, merged: Study) -> None:
+    """Before cells are added with a user's code, see that it still gives those that are there."""
+    if not store.study.code:
+        return
+    cells = Census.of(store)
+    adds = not cells.complete or not same_definition(store.study, merged)
+    if cells.done and (adds or has_unhashed_code(store.study)):
+        from orchestrator.execution.driver import compute_in_memory
+
+        recheck(store, merged, lambda study, pieces: compute_in_memory(study, pieces, workers(), stop))
+
+
+def _summarise(held: Lease, store: Store, census: Census) -> Mapping[str, Summary]:
+    """Write the summaries, unless this release has written those of these very cells."""
+    counts = census.done, census.failed
+    record = Published.read(store, counts)
+    if record.release == release() and (summaries := record.load_if_whole(store)):
+        published.restore_metadata(held, store, record.arrays)
+    else:
+        published.publish(held, store, summaries := derive_summaries(store), counts, release())
+    return summaries
 
 
 def _stages(
-    writer: Writer, before: Census, progress: Progress, retry_failed: bool
+    held: Lease, writer: Writer, before: Census, progress: Progress, retry_failed: bool
 ) -> Iterator[tuple[Iterable[Piece], int]]:
     """The pieces to compute and their number of cells: at once for a grid, in rounds for an adaptive study."""
     store = writer.store
@@ -153,14 +191,14 @@ def _stages(
         cells = sum(piece.cells for piece in pieces)
         if pieces or not stage.wanted:
             wanted = writer.journal.cells_done + cells
-            Findings(not stage.wanted, wanted, stage.complexities).write(store)
+            held.write(Findings(not stage.wanted, wanted, stage.complexities).as_file(store))
         if pieces:
             progress.stage = f" in round {number}, {stage.open_questions:,} open"
             yield pieces, cells
 
 
-def _begin(location: Location, cells_done: int, retry_failed: bool) -> Journal:
-    journal = Journal.read(location)
+def _begin(held: Lease, cells_done: int, retry_failed: bool) -> Journal:
+    journal = Journal.read(held.location)
     versions = release() | {name: version(name) for name in ("distributed", "zarr", "xarray")}
     versions |= {"python": platform.python_version(), "machine": platform.machine()}
     before = journal.runs[-1]["versions"] if journal.runs else versions
@@ -171,5 +209,5 @@ def _begin(location: Location, cells_done: int, retry_failed: bool) -> Journal:
     if retry_failed:
         journal.errors.clear()
     journal.begin(cells_done, versions=versions)
-    journal.write(location)
+    held.write(journal.as_file())
     return journal

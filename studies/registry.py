@@ -2,12 +2,14 @@
 
 import importlib
 import pkgutil
+from dataclasses import replace
 from pathlib import Path
 
 from estimators import plugins
 from estimators.errors import InputError, unknown_name
 from estimators.plugins import Code
 from studies import kinds
+from studies.own_functions import recorded_path
 from studies.protocol import Kind
 
 _EXAMPLES = Path(__file__).parent / "examples"
@@ -33,6 +35,8 @@ def resolve_kind(source: str | Kind) -> tuple[Kind, Code | None]:
     else:
         reference = plugins.split_reference(f"{source}:KIND" if source.endswith(".py") else source)
         code = plugins.from_file(*reference[:2]) if reference else plugins.from_entry_point("kinds", source)
+        if reference and code:
+            code = replace(code, origin=recorded_path(str(reference[0])))
         if code is None:
             raise unknown_name("kind of study", source, [*kind_names(), *plugins.entry_points("kinds")])
     kind = source if code is None else code.value

@@ -18,6 +18,7 @@ from orchestrator.execution.stop import Stop
 if TYPE_CHECKING:
     from orchestrator.execution.pilot import Forecast
     from orchestrator.runs import Ending
+    from orchestrator.store.journal import Journal
     from studies.study import Study
 
 _ANSWER_ROWS = 60
@@ -65,26 +66,29 @@ def launch(study: Study | None, store: str, running: Running) -> None:
         raise UnfinishedError(
             f"{store}: {error.strerror or error}. What was stored is safe. When that is mended, {again}"
         ) from None
-    _show_ending(ending, store, running, time.monotonic() - started)
-    if ending.outcome == "failed cells":
+    if ending.journal is not None:
+        _show_ending(ending, ending.journal, store, running, time.monotonic() - started)
+    if ending.journal is None:
+        note(f"Stopped ({ending.outcome}) while stored cells were being checked. To go on, run this command again.")
+    elif ending.outcome == "failed cells":
         note(f"To see a traceback: lazychain replay {shlex.quote(store)}\nTo try again: {resume} --retry-failed")
     elif ending.outcome != "complete":
         note(f"Stopped ({ending.outcome}). What is finished is stored. To go on: {resume}")
     raise typer.Exit({"complete": 0, "interrupted": 130}.get(ending.outcome, 1))
 
 
-def _show_ending(ending: Ending, store: str, running: Running, seconds: float) -> None:
+def _show_ending(ending: Ending, journal: Journal, store: str, running: Running, seconds: float) -> None:
     from orchestrator.cli.tables import print_variables
     from orchestrator.selection import with_companions
 
-    run = ending.journal.runs[-1]
+    run = journal.runs[-1]
     note(
         f"{ending.cells.done:,} of {ending.cells.total:,} cells are done in {store}: "
         f"{run['cells_computed']:,} computed in {duration(seconds)}, {run['cells_reused']:,} reused."
     )
     if ending.cells.failed:
         note(f"{ending.cells.failed:,} cells failed:")
-        for error in ending.journal.errors[:3]:
+        for error in journal.errors[:3]:
             note(f"  {show(error['message'])}")
     if ending.outcome in ("complete", "failed cells"):
         kind, results = ending.results.store.study.kind, ending.results

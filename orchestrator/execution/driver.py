@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterable
+from typing import Protocol
 
 from orchestrator.clusters.pool import Pool
 from orchestrator.errors import UnfinishedError
@@ -10,9 +11,8 @@ from orchestrator.execution.backlog import Backlog
 from orchestrator.execution.courier import Courier, Reply
 from orchestrator.execution.pieces import Finished, Piece
 from orchestrator.execution.progress import Progress
-from orchestrator.execution.stop import Stop
+from orchestrator.execution.stop import Stop, StoppedError
 from orchestrator.execution.suspects import Suspects
-from orchestrator.store.writer import Writer
 from studies.study import Study
 
 FLUSH_SECONDS = 3.0
@@ -23,17 +23,27 @@ _PATIENCE_SECONDS = 3.0
 _log = logging.getLogger("lazychain")
 
 
+class Sink(Protocol):
+    """Where finished cells go."""
+
+    cells_held: int
+
+    def add(self, finished: Finished) -> None: ...
+
+    def flush(self) -> None: ...
+
+
 class Driver:
     def __init__(
         self,
         study: Study,
         pool: Pool,
-        writer: Writer,
+        sink: Sink,
         stop: Stop,
         progress: Progress,
         watch: Callable[[Progress], None],
     ) -> None:
-        self._pool, self._writer, self._stop, self._progress, self._watch = pool, writer, stop, progress, watch
+        self._pool, self._sink, self._stop, self._progress, self._watch = pool, sink, stop, progress, watch
         self._courier, self._grain = Courier(study, pool), study.kind.grain
         self._estimated = self._first_result = self._flushed = self._had_workers = self._ticked = time.monotonic()
         self._patience = _PATIENCE_SECONDS
@@ -48,10 +58,10 @@ class Driver:
                 self._pool.tend(backlog.cpu_seconds)
                 slots = max(1, self._pool.slots)
                 alone = alone and courier.in_flight > 0
-                while not alone and courier.in_flight < 2 * slots and backlog:
+                while self._pool.connected and not alone and courier.in_flight < 2 * slots and backlog:
                     taken, seconds, grain = backlog.take(slots)
                     courier.send(taken, min(seconds, max(self._stop.seconds_left, 0.0)), grain)
-                if suspects and not courier.in_flight:
+                if self._pool.connected and suspects and not courier.in_flight:
                     courier.send([suspects.take()], 30.0, self._grain)
                     alone = True
                 for reply in courier.receive(timeout=0.1):
@@ -61,7 +71,7 @@ class Driver:
                 self._accept(reply, backlog, suspects, alone=alone)
         finally:
             courier.recall()
-            self._writer.flush()
+            self._sink.flush()
         return not (backlog or suspects or courier.in_flight)
 
     def _accept(self, reply: Reply, backlog: Backlog, suspects: Suspects, *, alone: bool) -> None:
@@ -75,13 +85,13 @@ class Driver:
                 self._first_result = time.monotonic()
             self._progress.tasks += 1
         elif not reply.killed:
-            backlog.give_back(reply.pieces)
+            (suspects.add if alone else backlog.give_back)(reply.pieces)
         elif alone:
             finished = suspects.blame(reply.pieces[0])
         else:
             suspects.add(reply.pieces)
         for part in finished:
-            self._writer.add(part)
+            self._sink.add(part)
         progress, failed = self._progress, [part for part in finished if part.values is None]
         backlog.record(finished)
         progress.cells_finished += sum(part.piece.cells for part in finished)
@@ -97,12 +107,33 @@ class Driver:
         progress.workers = self._pool.slots
         progress.worker_seconds += progress.workers * (now - self._ticked) if progress.tasks else 0
         self._ticked = now
-        if progress.workers:
+        if progress.workers or not self._pool.connected:
             self._had_workers, self._patience = now, _PATIENCE_SECONDS
         elif now - self._had_workers > self._patience:
             _log.warning("No workers for %.0f s. Waiting for %s.", now - self._had_workers, self._pool.waiting_for())
             self._patience *= 3
-        if now - self._flushed > FLUSH_SECONDS or self._writer.cells_held > _FLUSH_CELLS:
-            self._writer.flush()
+        if now - self._flushed > FLUSH_SECONDS or self._sink.cells_held > _FLUSH_CELLS:
+            self._sink.flush()
             self._flushed = time.monotonic()
         self._watch(progress)
+
+
+def compute_in_memory(study: Study, pieces: list[Piece], pool: Pool, stop: Stop) -> list[Finished]:
+    """Compute a few pieces on the workers, and store nothing."""
+    sink = _Memory()
+    driver = Driver(study, pool, sink, stop, Progress(0, 0), lambda progress: None)
+    if not driver.compute(pieces, sum(piece.cells for piece in pieces)):
+        raise StoppedError
+    return sink.finished
+
+
+class _Memory:
+    def __init__(self) -> None:
+        self.finished: list[Finished] = []
+        self.cells_held = 0
+
+    def add(self, finished: Finished) -> None:
+        self.finished.append(finished)
+
+    def flush(self) -> None:
+        pass

@@ -5,11 +5,13 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from studies.grid import Box
 from studies.protocol import Kind
+from studies.study import Study
 
 type Positions = range | tuple[int, ...]
 
@@ -66,6 +68,15 @@ class Finished:
     traceback: str = ""
     typical: bool = True
     """False if its time includes compiling."""
+    processor: str = ""
+    """The kind of CPU that computed it."""
+
+
+def first_cell(study: Study, piece: Piece) -> dict[str, Any]:
+    """The coordinates of a piece's first cell, as plain values."""
+    values = (study.axes[name][at[0]] for name, at in zip(study.kind.dims, piece.positions, strict=True))
+    plain = (value.item() if isinstance(value, np.generic) else value for value in values)
+    return dict(zip(study.kind.dims, plain, strict=True))
 
 
 def cover(kind: Kind, box: Box, wanted: np.ndarray) -> Iterator[Piece]:

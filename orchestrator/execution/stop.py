@@ -11,6 +11,10 @@ from typing import Any
 _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
+class StoppedError(Exception):
+    """Work that has no partial result was told to stop."""
+
+
 class Stop:
     def __init__(self, time_limit_seconds: float | None) -> None:
         self._deadline = time.monotonic() + (math.inf if time_limit_seconds is None else time_limit_seconds)

@@ -19,6 +19,8 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from estimators import pauses
+from estimators.processor import processor
+from orchestrator.clusters.tls import isolate_tls_errors
 from orchestrator.execution.pieces import Finished, Piece
 from studies.block import Block
 from studies.protocol import Input
@@ -44,6 +46,7 @@ class Outcome:
 
 def serve(payload: bytes, heavy: Mapping[str, bytes]) -> Outcome:
     """Run a pickled task. Large inputs come apart from it, by token, so that each is sent to a worker once."""
+    isolate_tls_errors()
     task: Task = pickle.loads(payload)
     with _heavy_lock:
         for token in heavy.keys() - _heavy_inputs.keys():
@@ -110,7 +113,9 @@ def _compute_together(task: Task, deadline: float) -> list[Finished]:
         except Exception:
             break
         each = (time.perf_counter() - started) / len(batch)
-        finished += [Finished(piece, own, each) for (piece, _), own in zip(batch, values, strict=True)]
+        finished += [
+            Finished(piece, own, each, processor=processor()) for (piece, _), own in zip(batch, values, strict=True)
+        ]
         size = max(1, min(8 * size, int((deadline - time.perf_counter()) / each)))
     return finished
 
@@ -122,7 +127,7 @@ def _compute(piece: Piece, block: Block) -> Finished:
     except Exception as error:
         message = f"{type(error).__name__}: {error}"[:500]
         return Finished(piece, None, time.perf_counter() - started, message, traceback.format_exc())
-    return Finished(piece, values, time.perf_counter() - started, typical=pauses.count == paused)
+    return Finished(piece, values, time.perf_counter() - started, typical=pauses.count == paused, processor=processor())
 
 
 def _narrow(block: Block, whole: Piece, part: Piece) -> Block:

@@ -2,26 +2,28 @@
 
 from typing import Any
 
-from orchestrator.store.damage import find_damage
+from orchestrator.store.damage import find_damage, find_damaged_axes, find_damaged_metadata, without
 from orchestrator.store.findings import Census
 from orchestrator.store.journal import Journal
 from orchestrator.store.lease import current_owner
 from orchestrator.store.location import Location
-from orchestrator.store.store import Store
+from orchestrator.store.published import Published
+from orchestrator.store.store import DamageError, Store
 
 
 def condition(location: Location, *, verify: bool) -> dict[str, Any]:
-    """With ``verify``, cells whose chunks are damaged or missing are not counted as done."""
+    """Cells that the store cannot vouch for are not counted as done. ``verify`` reads every chunk to find them."""
     owner, journal = current_owner(location), Journal.read(location)  # Before the cells, which only increase.
     store = Store.open(location)
     study = store.study
-    found = find_damage(store) if verify else []
-    done, failed = store.count_cells(skip=[box for damage in found for box in damage.tiles])
+    found = find_damage(store, thorough=verify)
+    done, failed = without(store, found).count_cells()
     damage = [{"chunk": item.file, "fault": item.fault} for item in found]
     if verify and not found and done < journal.cells_done:
         damage.append({"chunk": "status", "fault": f"missing for {journal.cells_done - done:,} cells that were done"})
-    if verify and not store.has_whole_inputs():
-        damage.append({"chunk": "inputs", "fault": "damaged; run the study's own command again"})
+    if verify:
+        damage += _other_damage(store, (done, failed))
+    store.check_unchanged()
     journal.catch_up(done, alive=owner is not None)
     cells = Census.of(store, (done, failed))
     state = "complete" if cells.complete else "unfinished"
@@ -37,4 +39,17 @@ def condition(location: Location, *, verify: bool) -> dict[str, Any]:
         "options": dict(study.options),
         "runs": journal.runs,
         "errors": journal.errors if failed else [],
-    } | ({"damage": damage} if verify else {})
+    } | ({"damage": damage} if verify or damage else {})
+
+
+def _other_damage(store: Store, counts: tuple[int, int]) -> list[dict[str, str]]:
+    """Damage that costs no cell."""
+    found = [*find_damaged_axes(store), *find_damaged_metadata(store)]
+    damage = [{"chunk": item.file, "fault": item.fault} for item in found]
+    try:
+        Published.read(store, counts).load(store)
+    except DamageError:
+        damage.append({"chunk": "summaries", "fault": "missing, damaged or changed"})
+    if not store.has_whole_inputs():
+        damage.append({"chunk": "inputs", "fault": "damaged; run the study's own command again"})
+    return damage

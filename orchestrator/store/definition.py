@@ -14,7 +14,7 @@ from estimators.plugins import Code
 from orchestrator.errors import UnfinishedError
 from studies.adaptive.settings import Adaptive
 from studies.declaration import declaration, inert_kind
-from studies.protocol import Input
+from studies.protocol import Input, Kind
 from studies.registry import find_kind, kind_names
 from studies.study import Study
 
@@ -30,7 +30,8 @@ def describe(study: Study) -> dict[str, Any]:
         "identities": {name: [value.identity for value in values] for name, values in study.inputs.items()},
         "adaptive": study.adaptive and asdict(study.adaptive),
         "code": {
-            key: {"name": own.name, "digest": own.digest, "origin": own.origin} for key, own in study.code.items()
+            key: {"name": own.name, "digest": own.digest, "origin": own.origin, "values": own.values}
+            for key, own in study.code.items()
         },
         "declaration": declaration(study.kind),
     }
@@ -42,7 +43,9 @@ def recall(definition: Mapping[str, Any]) -> Study:
     if "kind" in definition["code"] or name not in kind_names():
         kind = inert_kind(name, definition["declaration"])
     else:
-        kind = find_kind(name).having(definition["axes"], [v["name"] for v in definition["declaration"]["variables"]])
+        kind = find_kind(name)
+        definition = _with_todays_names(definition, kind)
+        kind = kind.having(definition["axes"], [v["name"] for v in definition["declaration"]["variables"]])
     axes: dict[str, Any] = {}
     for axis in kind.axes:
         values = definition["axes"][axis.name]
@@ -58,6 +61,11 @@ def recall(definition: Mapping[str, Any]) -> Study:
     edition = definition.get("edition", 1)
     options = {option.name: option.default_in(edition) for option in kind.options} | definition["options"]
     return Study(kind, definition["seed"], options, axes, inputs, adaptive, code, edition)
+
+
+def _with_todays_names(definition: Mapping[str, Any], kind: Kind) -> Mapping[str, Any]:
+    renamed = {axis.former_name: axis.name for axis in kind.axes}
+    return {**definition, "axes": {renamed.get(name, name): values for name, values in definition["axes"].items()}}
 
 
 def pack_inputs(study: Study) -> bytes:

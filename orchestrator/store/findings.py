@@ -5,6 +5,7 @@ import json
 from dataclasses import asdict, dataclass
 
 from orchestrator.store import layout
+from orchestrator.store.chunks import Files
 from orchestrator.store.store import Store
 
 
@@ -18,14 +19,14 @@ class Findings:
     @classmethod
     def read(cls, store: Store) -> Findings:
         try:
-            record = json.loads(store.location.read(layout.FINDINGS) or b"")
+            record = json.loads(store.private.read(layout.FINDINGS) or b"")
         except ValueError:
             return cls()
         return cls(**record["findings"]) if record["definition"] == _digest(store) else cls()
 
-    def write(self, store: Store) -> None:
+    def as_file(self, store: Store) -> Files:
         record = {"definition": _digest(store), "findings": asdict(self)}
-        store.location.write(layout.FINDINGS, json.dumps(record).encode())
+        return {f"{store.manifest.folder}/{layout.FINDINGS}": json.dumps(record).encode()}
 
 
 @dataclass(frozen=True)
@@ -50,4 +51,4 @@ class Census:
 
 
 def _digest(store: Store) -> str:
-    return hashlib.sha256(store.attributes["definition"].encode()).hexdigest()
+    return hashlib.sha256(store.manifest.definition.encode()).hexdigest()

@@ -1,11 +1,13 @@
 """The store's record of its runs and of the errors of its failed cells."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
 from orchestrator.store import layout
+from orchestrator.store.chunks import Files
 from orchestrator.store.location import Location
 
 _MAX_ERRORS = 200
@@ -24,8 +26,8 @@ class Journal:
         except ValueError:  # No number depends on the journal, so a damaged one must not block the study.
             return cls()
 
-    def write(self, location: Location) -> None:
-        location.write(layout.JOURNAL, json.dumps(asdict(self), indent=1).encode())
+    def as_file(self) -> Files:
+        return {layout.JOURNAL: json.dumps(asdict(self), indent=1).encode()}
 
     @property
     def cells_done(self) -> int:
@@ -46,6 +48,16 @@ class Journal:
     def credit(self, cells: int, cpu_seconds: float) -> None:
         self.runs[-1]["cells_computed"] += cells
         self.runs[-1]["cpu_seconds"] += cpu_seconds
+
+    def note_processor(self, processor: str) -> None:
+        """Record a kind of CPU on which this run has computed cells."""
+        if processor not in (known := self.runs[-1].setdefault("processors", [])):
+            known.append(processor)
+
+    def was_all_computed_on(self, release: Mapping[str, str], processor: str) -> bool:
+        """Whether every cell so far came from these versions on this kind of CPU, so that its bits would repeat."""
+        runs = [run for run in self.runs if run["cells_computed"] or run.get("processors")]
+        return all(release.items() <= run["versions"].items() and run.get("processors") == [processor] for run in runs)
 
     def end(self, outcome: str, **facts: Any) -> None:
         self.runs[-1] |= {"ended": _now(), "outcome": outcome, **facts}

@@ -1,35 +1,40 @@
-"""The files of a store. ``docs/store.md`` describes the format."""
+"""The files and arrays of a store. ``docs/store.md`` describes the format."""
 
-import json
 import math
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import zarr
-from zarr.codecs import BloscCodec, Crc32cCodec
-from zarr.storage import MemoryStore
 
-from orchestrator.store.definition import describe, pack_inputs
+from orchestrator.store import chunks
+from orchestrator.store.chunks import Document, Files
 from studies.grid import fit_extents
-from studies.protocol import PENDING, Variable
+from studies.protocol import PENDING
 from studies.study import Study
 
-FORMAT = 1
-ROOT = "zarr.json"
+FORMAT = 2
+ROOT = chunks.METADATA
 PRIVATE = "_lazychain"
-INPUTS = f"{PRIVATE}/inputs.npz"
+MANIFEST = f"{PRIVATE}/manifest.json"
 JOURNAL = f"{PRIVATE}/journal.json"
-FINDINGS = f"{PRIVATE}/findings.json"
 LEASES = f"{PRIVATE}/leases"
-STAGED = f"{PRIVATE}/staged"
+DRAFTS = f"{PRIVATE}/drafts"
+GENERATIONS = f"{PRIVATE}/generations"
+
+# Within the folder of a generation:
+INPUTS = "inputs.npz"
+FINDINGS = "findings.json"
+SUMMARIES = "summaries.json"
+SEALS = "seals"
+STAGED = "staged"
 
 _TILE_CELLS = 2**18
 _TILE_SHARED_CELLS = 2**12
 _STORED_AS = {"float64": ("float64", np.nan), "int64": ("int64", -1), "bool": ("int8", -1)}
-_GROUP = {"zarr_format": 3, "node_type": "group", "attributes": {}}
-
-type Files = dict[str, bytes]
+_STATUS: dict[str, Any] = {
+    "long_name": "Status of the cell",
+    "flag_values": [0, 1, 2],
+    "flag_meanings": "pending done failed",
+}
 
 
 def tile_extents(study: Study) -> dict[str, int]:
@@ -45,70 +50,24 @@ def tile_extents(study: Study) -> dict[str, int]:
     return {name: extents[name] for name in sizes}
 
 
-def skeleton(study: Study, tile: Mapping[str, int]) -> Files:
-    """Every file of a store whose cells are all pending, its root among them."""
-    memory: dict[str, Any] = {}
+def skeleton(study: Study, generation: int) -> tuple[dict[str, Document], Files]:
+    """The metadata of a study's axes and cells, and the files of a store in which all the cells are pending."""
+    documents: dict[str, Document] = {}
+    files: Files = {}
     for name, values in study.axes.items():
-        labels = np.arange(len(values), dtype=np.int32) if isinstance(values, range) else values
-        _add_values(memory, name, (name,), labels, {"long_name": study.kind.axis(name).help})
-    flags = {"long_name": "Status of the cell", "flag_values": [0, 1, 2], "flag_meanings": "pending done failed"}
-    for variable in (*study.kind.variables, None):
-        name, axes, dtype, fill, attributes = (
-            _cell_array(variable) if variable else ("status", study.kind.dims, "uint8", PENDING, flags)
+        attributes = {"long_name": study.kind.axis(name).help}
+        documents[name], axis_files = chunks.whole_array(name, (name,), labels(values), attributes, generation)
+        files |= axis_files
+    tile = tile_extents(study)
+    arrays = [(v.name, v.axes, {"long_name": v.help}, *_STORED_AS[v.dtype]) for v in study.kind.variables]
+    for name, axes, described, dtype, fill in [*arrays, ("status", study.kind.dims, _STATUS, "uint8", PENDING)]:
+        shape, extents = [len(study.axes[axis]) for axis in axes], [tile[axis] for axis in axes]
+        documents[name] = chunks.describe_array(
+            axes, described, generation, shape=shape, chunks=extents, dtype=dtype, fill_value=fill
         )
-        shape, chunks = [len(study.axes[axis]) for axis in axes], [tile[axis] for axis in axes]
-        _add_array(memory, name, axes, attributes, shape=shape, chunks=chunks, dtype=dtype, fill_value=fill)
-    files = _as_files(memory)
-    attributes = {"lazychain_format": FORMAT, "kind": study.kind.name, "definition": json.dumps(describe(study))}
-    attributes |= {"adaptive_along": study.adaptive.along} if study.adaptive else {}
-    files[ROOT] = root_document(attributes, array_documents(files))
-    return files | {f"{PRIVATE}/{ROOT}": json.dumps(_GROUP).encode(), INPUTS: pack_inputs(study)}
+    return documents, files | chunks.metadata_files(documents)
 
 
-def array_files(arrays: Mapping[str, tuple[tuple[str, ...], np.ndarray, Mapping]]) -> Files:
-    """The files of some named arrays, each given as its axes, values and attributes."""
-    memory: dict[str, Any] = {}
-    for name, array in arrays.items():
-        _add_values(memory, name, *array)
-    return _as_files(memory)
-
-
-def array_documents(files: Files) -> dict[str, Any]:
-    return {key.partition("/")[0]: json.loads(files[key]) for key in files if key.endswith(f"/{ROOT}")}
-
-
-def root_document(attributes: Mapping[str, Any], arrays: Mapping[str, Any]) -> bytes:
-    """The root group with consolidated metadata. An array is in the dataset once the root lists it."""
-    consolidated = {"kind": "inline", "must_understand": False, "metadata": dict(arrays)}
-    return json.dumps(_GROUP | {"attributes": attributes, "consolidated_metadata": consolidated}).encode()
-
-
-def _cell_array(variable: Variable) -> tuple[str, tuple[str, ...], str, Any, dict[str, Any]]:
-    return variable.name, variable.axes, *_STORED_AS[variable.dtype], {"long_name": variable.help}
-
-
-def _add_values(memory: dict[str, Any], name: str, axes: tuple, values: np.ndarray, attributes: Mapping) -> None:
-    sizes = dict(zip(axes, values.shape, strict=True))
-    extents = fit_extents(sizes, axes[::-1], 4 * _TILE_CELLS)
-    dtype = str if values.dtype.kind in "OUT" else values.dtype  # Fixed-width strings are cut silently.
-    array = _add_array(
-        memory, name, axes, attributes, shape=values.shape, chunks=[extents[a] for a in axes], dtype=dtype
-    )
-    array[...] = values
-
-
-def _add_array(memory: dict[str, Any], name: str, axes: tuple, attributes: Mapping, **form: Any) -> zarr.Array:
-    own: dict[str, Any] = memory.setdefault(name, {})
-    return zarr.create_array(
-        MemoryStore(own),
-        dimension_names=axes,
-        attributes=dict(attributes),
-        compressors=[BloscCodec(cname="lz4", clevel=5, shuffle="shuffle"), Crc32cCodec()],
-        chunk_key_encoding={"name": "default", "separator": "."},  # No folder for each chunk: inodes are rationed.
-        config={"write_empty_chunks": True},
-        **form,
-    )
-
-
-def _as_files(memory: Mapping[str, Any]) -> Files:
-    return {f"{name}/{key}": buffer.to_bytes() for name, own in memory.items() for key, buffer in own.items()}
+def labels(values: np.ndarray | range) -> np.ndarray:
+    """An axis as it is stored."""
+    return np.arange(len(values), dtype=np.int32) if isinstance(values, range) else values

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from estimators.errors import InputError
+from orchestrator.store.code import require_same
 from orchestrator.store.definition import describe
 from orchestrator.store.location import Location
 from studies.adaptive.settings import Adaptive
@@ -59,6 +60,8 @@ def _refuse_changes(location: Location, old: Study, new: Study) -> None:
             f"{location} holds another study, and its numbers would not match this one's:\n{lines}"
             "Use the store's settings, or choose a new store."
         )
+    for key in old.code.keys() & new.code.keys():
+        require_same(key, old.code[key], new.code[key])
 
 
 def _fixed(study: Study) -> dict[str, str]:
@@ -71,5 +74,4 @@ def _fixed(study: Study) -> dict[str, str]:
     fixed = {"kind": study.kind.name, "seed": str(study.seed), "cells": cells}
     fixed |= {name: "the default" if v is None else json.dumps(v) for name, v in study.options.items()}
     fixed |= {f'{axis} "{v.label}"': v.identity for axis, values in study.inputs.items() for v in values}
-    fixed["code of kind"] = "the built-in one"
-    return fixed | {f"code of {key}": f"hash {own.digest}" for key, own in study.code.items()}
+    return fixed | {"code of kind": "your own" if "kind" in study.code else "the built-in one"}

@@ -8,11 +8,12 @@ import threading
 
 import numpy as np
 import pytest
+import xarray as xr
 
 import orchestrator
 from estimators import InputError
 from orchestrator.execution import driver
-from orchestrator.store import layout, location
+from orchestrator.store import layout, lease, location
 from orchestrator.store.condition import condition
 
 
@@ -21,24 +22,27 @@ class Killed(BaseException):
 
 
 class Saboteur:
-    """Lets so many changes through. A kill tears the next and stops all others; a full disk stops writes alone."""
+    """Lets so many changes through. A kill tears the next and stops all others; a full disk stops new files alone.
+
+    Drafts are no part of the store, so a kill is tried where each is moved into place.
+    """
 
     def __init__(self, patch, allowed, fault):
         self.allowed, self.fault, self.struck, self.lock = allowed, fault, False, threading.Lock()
-        for name in ("write", "create") if fault == "full disk" else ("write", "create", "remove"):
+        for name in ("create",) if fault == "full disk" else ("move", "remove"):
             patch.setattr(location.Folder, name, self.wrap(name, getattr(location.Folder, name)))
 
     def wrap(self, name, original):
-        def change(folder, key, *content):
+        def change(folder, key, *more, **options):
+            if name == "remove" and not (folder.path / key).exists():
+                return None
             with self.lock:
                 self.allowed -= 1
                 if self.allowed >= 0:
-                    return original(folder, key, *content)
+                    return original(folder, key, *more, **options)
                 first, self.struck = not self.struck, True
             if self.fault == "full disk":
                 raise OSError(errno.ENOSPC, "No space left on device")
-            if first and name == "write":
-                location._write_new(folder.path / f"{key}.torn.partial", content[0][:5])
             if first and name == "remove":
                 for file in [file for file in (folder.path / key).rglob("*") if file.is_file()][:1]:
                     file.unlink()
@@ -50,6 +54,31 @@ class Saboteur:
 def bury_the_driver(store):
     for file in (store / layout.LEASES).glob("*[0-9]"):
         file.write_text(json.dumps(json.loads(file.read_text()) | {"born": -1}))
+
+
+def stores_after_each_fault(monkeypatch, before, fault, run):
+    """Yield a copy of the store ``before`` after ``run`` was cut short at its first change, its second, and so on."""
+    monkeypatch.setattr(driver, "FLUSH_SECONDS", 0)
+    monkeypatch.setattr(lease, "HEARTBEAT_SECONDS", 1000)
+    monkeypatch.setattr(location.os, "fsync", lambda descriptor: None)  # Only a power cut could tell.
+    for allowed in itertools.count():
+        store = before.with_name(str(allowed))
+        if before.exists():
+            shutil.copytree(before, store)
+        with monkeypatch.context() as patch:
+            saboteur = Saboteur(patch, allowed, fault)
+            try:
+                run(store)
+            except Killed, OSError:
+                assert saboteur.struck
+        if not saboteur.struck:
+            break
+        bury_the_driver(store)
+        yield store
+        assert not condition(location.locate(store), verify=True)["damage"]
+        assert not [*store.glob(f"{layout.DRAFTS}/*"), *store.rglob(layout.STAGED)]
+        assert len([*store.glob(f"{layout.GENERATIONS}/*")]) == 1
+    assert allowed > 40
 
 
 def finished_cells(store, truth):
@@ -70,26 +99,15 @@ def test_no_finished_cell_is_wrong_or_lost(
     tmp_path, monkeypatch, coin, coin_file, client, same_stores, scenario, fault
 ):
     monkeypatch.setattr(layout, "_TILE_CELLS", 48)
-    monkeypatch.setattr(driver, "FLUSH_SECONDS", 0)
-    monkeypatch.setattr(location.os, "fsync", lambda descriptor: None)  # Only a power cut could tell.
     study = coin(length=[10, 50, 100], replicates=12)
     truth = orchestrator.run(study, tmp_path / "undisturbed", client)
     if scenario == "growth":
         orchestrator.run(coin(), tmp_path / "before", client)
     kept = finished_cells(tmp_path / "before", truth)
-    for allowed in itertools.count():
-        store = tmp_path / str(allowed)
-        if scenario == "growth":
-            shutil.copytree(tmp_path / "before", store)
-        with monkeypatch.context() as patch:
-            saboteur = Saboteur(patch, allowed, fault)
-            try:
-                orchestrator.run(study, store, client)
-            except Killed, OSError:
-                assert saboteur.struck
-        if not saboteur.struck:
-            break
-        bury_the_driver(store)
+    faults = stores_after_each_fault(
+        monkeypatch, tmp_path / "before", fault, lambda s: orchestrator.run(study, s, client)
+    )
+    for store in faults:
         done = finished_cells(store, truth)
         assert done[kept].all()
         if done.any() and orchestrator.open_results(store).status.shape == done.shape:
@@ -97,9 +115,15 @@ def test_no_finished_cell_is_wrong_or_lost(
         else:
             orchestrator.run(study, store, client)
         same_stores(store, tmp_path / "undisturbed")
-        facts = condition(location.locate(store), verify=True)
+        facts = condition(location.locate(store), verify=False)
         assert facts["runs"][-1]["cells_computed"] == done.size - done.sum()
         assert sum(run["cells_computed"] for run in facts["runs"]) == done.size
-        assert not facts["damage"]
-        assert not [*store.rglob("*.partial"), *store.glob(layout.STAGED)]
-    assert allowed > 40
+
+
+def test_a_migration_from_format_1_survives_a_kill_at_every_step(released, monkeypatch, client):
+    before = released("cftp.finished.zarr")
+    truth = orchestrator.open_results(before)
+    for store in stores_after_each_fault(monkeypatch, before, "kill", lambda store: orchestrator.resume(store, client)):
+        xr.testing.assert_equal(orchestrator.open_results(store), truth)
+        orchestrator.resume(store, client)
+        xr.testing.assert_equal(xr.open_zarr(store).load(), truth)

@@ -1,5 +1,6 @@
 """Against the S3 server that ``.ci/services`` starts on loopback, with dummy keys."""
 
+import json
 import os
 import secrets
 
@@ -66,3 +67,42 @@ def test_a_second_driver_is_refused_on_s3(url):
             location.create("_lazychain/leases/1", b"{}")
         with pytest.raises(InputError, match=f"process {os.getpid()}"):
             orchestrator.run(STUDY, url, storage_options=OPTIONS)
+
+
+def test_a_name_is_never_a_pattern(url, client):
+    neighbour, odd = url.replace(".zarr", "1.zarr"), url.replace(".zarr", "[1].zarr")
+    for store in (neighbour, odd):
+        orchestrator.run(STUDY, store, client, storage_options=OPTIONS)
+    files = locate(neighbour, OPTIONS).files()
+    assert orchestrator.run(STUDY | {"alpha": 0.2}, odd, client, storage_options=OPTIONS).status.all()
+    assert locate(neighbour, OPTIONS).files() == files
+
+
+def test_a_driver_that_stops_just_after_checking_its_lease_cannot_write_to_s3(url, monkeypatch):
+    location = locate(url, OPTIONS)
+    monkeypatch.setattr(lease, "HEARTBEAT_SECONDS", 1000)
+    with lease.hold(location) as first:
+
+        def check_and_fall_silent():
+            del first.check
+            first.check()
+            monkeypatch.setattr(lease, "_live_owner", lambda *_: None)
+            with lease.hold(location) as second:
+                second.write({"chunk": b"second"})
+
+        first.check = check_and_fall_silent
+        with pytest.raises(orchestrator.UnfinishedError, match="took over"):
+            first.write({"chunk": b"first"})
+    assert location.read("chunk") == b"second"
+
+
+def test_a_store_of_format_1_opens_and_resumes_on_s3(url, released, client):
+    folder, location = locate(released("transition-matrix.unfinished.zarr")), locate(url, OPTIONS)
+    for key in folder.files():
+        location.create(key, folder.read(key))
+    xr.testing.assert_identical(
+        orchestrator.open_results(url, storage_options=OPTIONS), orchestrator.open_results(folder)
+    )
+    assert json.loads(location.read("zarr.json"))["attributes"]["lazychain_format"] == 1
+    orchestrator.resume(url, client, storage_options=OPTIONS)
+    xr.testing.assert_identical(xr.open_zarr(url, storage_options=OPTIONS).load(), orchestrator.resume(folder, client))

@@ -1,7 +1,7 @@
 import json
 import shutil
-import time
 import warnings
+from dataclasses import replace
 
 import pytest
 import xarray as xr
@@ -10,9 +10,11 @@ import zarr
 import orchestrator
 from estimators import InputError
 from orchestrator import UnfinishedError
-from orchestrator.store import layout, lease
+from orchestrator.store import layout, seals
 from orchestrator.store.condition import condition
 from orchestrator.store.location import locate
+from studies import Variable
+from studies.kinds import transition_matrix
 
 STUDY = {
     "kind": "transition-matrix",
@@ -65,11 +67,12 @@ def test_damage_is_found_and_recomputed(store, whole, client, same_stores, chunk
     same_stores(store, whole)
     facts = condition(locate(store), verify=True)
     assert not facts["damage"]
-    assert facts["runs"][-1]["cells_computed"] == (0 if chunk.startswith(("length", "risk")) else 160)
+    sealed = chunk.startswith("status") and fault != "delete"  # The seal knows which cells were done.
+    assert facts["runs"][-1]["cells_computed"] == (0 if sealed or chunk.startswith(("length", "risk")) else 160)
 
 
 def test_damaged_inputs_are_restored_by_the_studys_own_command(store, client):
-    (store / layout.INPUTS).write_bytes(b"PK")
+    next(store.rglob(layout.INPUTS)).write_bytes(b"PK")
     with pytest.raises(UnfinishedError, match="own command"):
         orchestrator.resume(store, client)
     orchestrator.run(STUDY, store, client)
@@ -89,16 +92,23 @@ def test_a_folder_that_is_not_ours_is_refused_and_left_alone(tmp_path, name):
     assert [file.name for file in tmp_path.iterdir()] == [name]
 
 
-def test_a_store_that_lost_its_root_is_not_taken_for_an_empty_one(store):
-    (store / "zarr.json").unlink()
+def test_a_store_that_lost_its_manifest_is_not_taken_for_an_empty_one(store):
+    (store / layout.MANIFEST).unlink()
     with pytest.raises(InputError, match="has lost"):
         orchestrator.run(STUDY, store)
 
 
+@pytest.mark.parametrize("file", ["zarr.json", "loss/zarr.json"])
+def test_zarrs_own_metadata_is_restored(store, whole, same_stores, file):
+    (store / file).unlink()
+    assert condition(locate(store), verify=True)["damage"]
+    orchestrator.resume(store)
+    same_stores(store, whole)
+    assert not condition(locate(store), verify=True)["damage"]
+
+
 def test_a_later_format_is_refused(store):
-    root = json.loads((store / "zarr.json").read_text())
-    root["attributes"]["lazychain_format"] += 1
-    (store / "zarr.json").write_text(json.dumps(root))
+    (store / layout.MANIFEST).write_text('{"format": 3}')
     with pytest.raises(InputError, match="Upgrade"):
         orchestrator.open_results(store)
 
@@ -109,25 +119,41 @@ def test_a_url_with_credentials_is_refused_without_repeating_them():
     assert "hunter2" not in str(refusal.value)
 
 
-def test_another_machines_lease_holds_until_it_falls_silent_and_then_fences_its_owner(store, client):
-    with lease.hold(locate(store)) as first:
-        file = store / layout.LEASES / "1"
-        elsewhere = json.loads(file.read_text()) | {"host": "node7", "machine": "node7"}
-        file.write_text(json.dumps(elsewhere))
-        with pytest.raises(InputError, match="on node7"):
+@pytest.mark.parametrize("error", [RuntimeError("can't start new thread"), ValueError("?"), OSError("timed out")])
+def test_an_error_in_reading_whole_chunks_is_not_damage(store, whole, client, same_stores, monkeypatch, error):
+    def fail(*_):
+        raise error
+
+    with monkeypatch.context() as patch:
+        patch.setattr(zarr.core.indexing.OIndex, "__getitem__", fail)
+        with pytest.raises(UnfinishedError, match="is whole, but could not be read"):
             orchestrator.resume(store, client)
-        file.write_text(json.dumps(elsewhere | {"heartbeat": time.time() - lease.EXPIRY_SECONDS}))
-        with lease.hold(locate(store)), pytest.raises(UnfinishedError, match="took over"):
-            first.check()
+    same_stores(store, whole)
+
+
+def test_a_kind_that_gains_a_variable_opens_and_grows_its_older_stores(store, whole, client, monkeypatch):
+    kind = transition_matrix.KIND
+    gained = replace(
+        kind,
+        variables=(*kind.variables, Variable("later", "A later variable", ("chain",))),
+        compute=lambda block: kind.compute(block) | {"later": block.empty("later") * 0},
+    )
+    before = orchestrator.open_results(whole)
+    monkeypatch.setattr(transition_matrix, "KIND", gained)
+    xr.testing.assert_identical(orchestrator.open_results(store), before)
+    grown = orchestrator.run(STUDY | {"replicates": 90}, store, client)
+    assert grown.status.all()
+    assert list(grown.data_vars) == list(before.data_vars)
 
 
 @pytest.mark.parametrize("release", ["this", "another"])
 def test_a_run_with_nothing_to_do_writes_the_summaries_again_only_after_another_release(store, whole, release):
     if release == "another":
-        journal = json.loads((store / layout.JOURNAL).read_text())
-        journal["runs"][-1]["versions"]["lazychain source"] = "another"
-        (store / layout.JOURNAL).write_text(json.dumps(journal))
-        zarr.open_array(store / "risk")[...] = 7
+        file = next(store.rglob(layout.SUMMARIES))
+        record, risk = json.loads(file.read_text()), zarr.open_array(store / "risk")
+        risk[...] = 7
+        record["release"]["lazychain source"], record["checksums"]["risk"] = "another", seals.checksum(risk[...])
+        file.write_text(json.dumps(record))
     before = (store / "risk" / "c.0.0.0.0").stat().st_mtime_ns
     xr.testing.assert_identical(orchestrator.open_results(store), orchestrator.open_results(whole))
     xr.testing.assert_identical(orchestrator.resume(store), orchestrator.open_results(whole))

@@ -1,23 +1,20 @@
-"""The one writer. It holds finished blocks, and flushes their values first and their status last."""
+"""The one writer. It holds finished blocks, and flushes their values, then their seals, then their status."""
 
-import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from orchestrator.execution.pieces import Finished, Piece
-from orchestrator.store import layout
+from orchestrator.execution.pieces import Finished, first_cell
+from orchestrator.store import seals
+from orchestrator.store.chunks import Files
 from orchestrator.store.journal import Journal
 from orchestrator.store.lease import Lease
 from orchestrator.store.location import concurrently
 from orchestrator.store.store import Store
-from studies.grid import Box, as_slice, outer_index, select
+from studies.grid import Box, as_slice, outer_index
 from studies.protocol import DONE, FAILED
-
-if TYPE_CHECKING:
-    from orchestrator.results import Summary
 
 
 class Slab(NamedTuple):
@@ -27,8 +24,6 @@ class Slab(NamedTuple):
     within: dict[str, Any]
     """Their positions within their tile, as slices where they are consecutive."""
     sizes: dict[str, int]
-    new: np.ndarray
-    """Which of their cells were not done before."""
 
     def values(self, name: str, axes: tuple[str, ...]) -> np.ndarray:
         parts = self.parts if next(iter(self.sizes)) in axes else self.parts[:1]
@@ -43,6 +38,8 @@ class Writer:
 
     def add(self, finished: Finished) -> None:
         self._held.append(finished)
+        if finished.processor:
+            self.journal.note_processor(finished.processor)
         self.cells_held += finished.piece.cells
 
     def flush(self) -> None:
@@ -50,40 +47,40 @@ class Writer:
         held, self._held, self.cells_held = self._held, [], 0
         if not held:
             return
-        self._lease.check()
         store, by_tile = self.store, defaultdict[tuple[int, ...], list[Finished]](list)
         for finished in held:
             starts = zip(finished.piece.positions, store.tile.values(), strict=True)
             by_tile[tuple(positions[0] // extent for positions, extent in starts)].append(finished)
         tiles = [store.tile_at(index) for index in by_tile]
-        statuses = concurrently(lambda box: store.read("status", box), tiles)
-        chunks: dict[tuple[str, str], tuple[str, Box, list[Slab]]] = {}
-        computed = 0
-        for box, status, pieces in zip(tiles, statuses, by_tile.values(), strict=True):
-            placed = [self._mark(parts, box, status) for parts in _alike(pieces)]
-            placed = [slab for slab in placed if slab.parts[0].values is not None]
-            computed += sum(int(np.count_nonzero(slab.new)) for slab in placed)
-            for variable in store.study.kind.variables if placed else ():
-                key = variable.name, store.chunk_key(variable.name, box)
-                chunks.setdefault(key, (variable.name, box, []))[2].extend(placed)
-        concurrently(lambda chunk: self._write_values(*chunk), chunks.values())
-        concurrently(lambda pair: self._write("status", *pair), zip(tiles, statuses, strict=True))
+        served = {store.chunk_file(name, tile): (name, tile) for tile in tiles for name in store.cell_names}
+        self._lease.check()  # Or another driver's chunks would be reported as damaged.
+        arrays = dict(zip(served, concurrently(lambda chunk: store.read(*chunk), served.values()), strict=True))
+        by_name = [{name: arrays[store.chunk_file(name, tile)] for name in store.cell_names} for tile in tiles]
+        computed = sum(map(self._place, by_tile.values(), tiles, by_name, strict=True))
+        files = _joined(concurrently(lambda file: store.encode(*served[file], arrays[file]), served))
+        sealed = concurrently(lambda k: seals.seal_file(store, tiles[k], by_name[k], files), range(len(tiles)))
+        statuses = {file: files.pop(file) for file, (name, _) in served.items() if name == "status"}
         self.journal.credit(computed, sum(finished.seconds for finished in held))
-        self.journal.write(store.location)
+        try:
+            self._lease.write(files, _joined(sealed), statuses, self.journal.as_file())
+        except OSError:
+            self.journal.credit(-computed, 0)
+            raise
 
-    def publish(self, summaries: Mapping[str, Summary] | None) -> None:
-        """Replace the summaries in the store. Without any, none can be stale while cells change."""
-        store = self.store
-        self._lease.check()
-        if stale := store.summary_names:
-            store.documents = {name: document for name, document in store.documents.items() if name not in stale}
-            store.location.write(layout.ROOT, layout.root_document(store.attributes, store.documents))
-            concurrently(store.location.remove, stale)
-        if summaries is not None:
-            files = layout.array_files(summaries)
-            store.location.write_all(files)
-            store.documents = store.documents | layout.array_documents(files)
-            store.location.write(layout.ROOT, layout.root_document(store.attributes, store.documents))
+    def _place(self, pieces: list[Finished], tile: Box, arrays: dict[str, np.ndarray]) -> int:
+        """Put pieces into the chunks of their tile, and return how many cells are newly done."""
+        status, kind = arrays["status"], self.store.study.kind
+        was_done = status == DONE
+        slabs = [self._mark(parts, tile, status) for parts in _alike(pieces)]
+        for variable in kind.variables:
+            chunk = arrays[variable.name]
+            before, final = chunk.copy(), was_done.any(axis=kind.lacking(variable))
+            for slab in slabs:
+                if slab.parts[0].values is not None:
+                    index = outer_index([slab.within[axis] for axis in variable.axes])
+                    chunk[index] = slab.values(variable.name, variable.axes)
+            np.copyto(chunk, before, where=final)  # A finished value never changes, or it would break its seal.
+        return int(np.count_nonzero(status == DONE) - np.count_nonzero(was_done))
 
     def _mark(self, parts: list[Finished], box: Box, status: np.ndarray) -> Slab:
         finished = parts[0]
@@ -95,20 +92,13 @@ class Writer:
         new = status[index] != DONE
         status[index] = np.where(new, FAILED if finished.values is None else DONE, DONE)
         if finished.values is None and new.any():
-            cell = _first_cell(self.store, finished.piece)
+            cell = first_cell(self.store.study, finished.piece)
             self.journal.add_error(finished.error, finished.traceback, int(np.count_nonzero(new)), cell)
-        return Slab(parts, within, {name: len(at) for name, at in spans.items()}, new)
+        return Slab(parts, within, {name: len(at) for name, at in spans.items()})
 
-    def _write_values(self, name: str, box: Box, placed: list[Slab]) -> None:
-        chunk, axes = self.store.read(name, box), self.store.axes(name)
-        lacking = tuple(index for index, axis in enumerate(box) if axis not in axes)
-        for slab in placed:
-            index, values = outer_index([slab.within[axis] for axis in axes]), slab.values(name, axes)
-            chunk[index] = values if slab.new.all() else np.where(slab.new.any(axis=lacking), values, chunk[index])
-        self._write(name, box, chunk)
 
-    def _write(self, name: str, box: Box, chunk: np.ndarray) -> None:
-        self.store.array(name)[select(box, self.store.axes(name))] = chunk
+def _joined(parts: list[Files]) -> Files:
+    return {key: content for files in parts for key, content in files.items()}
 
 
 def _alike(pieces: list[Finished]) -> Iterator[list[Finished]]:
@@ -126,8 +116,3 @@ def _alike(pieces: list[Finished]) -> Iterator[list[Finished]]:
 def _shifted(positions: range | tuple[int, ...], origin: int) -> slice | np.ndarray:
     at = as_slice(positions)
     return slice(at.start - origin, at.stop - origin) if isinstance(at, slice) else at - origin
-
-
-def _first_cell(store: Store, piece: Piece) -> dict[str, Any]:
-    values = (store.study.axes[name][at[0]] for name, at in zip(store.tile, piece.positions, strict=True))
-    return dict(zip(store.tile, json.loads(json.dumps(list(values), default=np.generic.item)), strict=True))
