@@ -6,6 +6,7 @@ which are multinomial, so a trial costs the same for any n.
 
 import bisect
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,7 +23,9 @@ from estimators.windows.scaled import Scaled
 APART = 1e-2
 """Probabilities that differ by more than this share lose nothing to speak of when they are subtracted."""
 MAX_EXACT_SAMPLES = 10**7
+_MAX_SMOOTH_SAMPLES = 2 * MAX_EXACT_SAMPLES
 _TIE = 1e-11
+_SLACK = 1e-12
 _DRAWS_A_CALL = 2**22
 
 
@@ -94,24 +97,17 @@ class Hypotheses:
 
     def exact_errors(self, samples: ArrayLike) -> FloatArray:
         """The chances of error under μ and under μ′, shaped ``(2, ...)``. NaN unless the ratio takes two values."""
-        from scipy.special import betainc
-
-        (scores, laws), n = self._levels, np.asarray(samples, float)
+        scores, n = self._levels[0], np.asarray(samples, float)
         if self.impossible:
             return np.stack([np.ones_like(n), np.zeros_like(n)])
         if len(scores) != 2 or not scores[0] < 0 < scores[1]:
             return np.full((2, *n.shape), np.nan)
-        # The test answers μ when the higher ratio is seen at least this often.
         if np.isinf(scores).any():
-            enough = np.ones_like(n) if scores[1] == np.inf else n
-        else:
-            against = -scores[0] * (1 + _TIE)
-            enough = np.floor(n * against / (against + scores[1] * (1 - _TIE))) + 1
-        shares = laws / laws.sum(axis=1, keepdims=True)
-        return np.stack([betainc(n - enough + 1, enough, shares[0, 0]), betainc(enough, n - enough + 1, shares[1, 1])])
+            return self._errors(n, np.ones_like(n) if scores[1] == np.inf else n)
+        return self._errors(n, np.floor(self._balance(n)) + 1)
 
-    def exact_sample_complexity(self, delta: float) -> float:
-        """The least n at which neither error exceeds δ. NaN unless the ratio takes two values and n ≤ 1e7.
+    def least_samples(self, delta: float) -> float:
+        """The first n at which neither error exceeds δ. NaN unless the ratio takes two values and n ≤ 1e7.
 
         The larger error is a sawtooth in n. The mean of the two never rises, so the search starts where it is δ.
         """
@@ -119,13 +115,51 @@ class Hypotheses:
             return math.inf
         if len(self._levels[0]) != 2 or not self.exact_errors(MAX_EXACT_SAMPLES).mean() <= delta:
             return math.nan
-        sizes, limit = range(1, MAX_EXACT_SAMPLES + 1), delta * (1 + 1e-12)
-        start, count = 1 + bisect.bisect_left(sizes, True, key=lambda n: bool(self.exact_errors(n).mean() <= limit)), 16
+        limit = delta * (1 + _SLACK)
+        start, count = _first(lambda n: self.exact_errors(n).mean() <= limit, MAX_EXACT_SAMPLES), 16
         while start <= MAX_EXACT_SAMPLES:
             if (enough := self.exact_errors(np.arange(start, start + count)).max(axis=0) <= limit).any():
                 return float(start + np.argmax(enough))
             start, count = start + count, 2 * count
         return math.nan
+
+    def exact_sample_complexity(self, delta: float) -> float:
+        """The least n from which neither error ever exceeds δ again. NaN where :meth:`least_samples` is.
+
+        The teeth come from rounding the test's threshold to a count. Rounding it against each error by a whole
+        count gives a smooth curve above them, so the search goes down from where that curve is δ.
+        """
+        least, limit = self.least_samples(delta), delta * (1 + _SLACK)
+        if not math.isfinite(least) or np.isinf(self._levels[0]).any():  # A threshold of 1 or n is not rounded.
+            return least
+
+        def is_clear(n: int) -> bool:
+            balance = self._balance(n)
+            return bool(max(self._errors(n, balance + 1)[0], self._errors(n, balance)[1]) <= limit)
+
+        stop, count = _first(is_clear, _MAX_SMOOTH_SAMPLES), 16
+        if stop > _MAX_SMOOTH_SAMPLES:
+            return math.nan
+        while stop > least:
+            sizes = np.arange(max(stop - count, least), stop)
+            if (over := self.exact_errors(sizes).max(axis=0) > limit).any():
+                return float(sizes[over][-1] + 1)
+            stop, count = int(sizes[0]), 2 * count
+        return least
+
+    def _balance(self, samples: ArrayLike) -> FloatArray:
+        """How often the higher of two ratios must be seen for ``L_n`` to be 0."""
+        scores = self._levels[0]
+        against = -scores[0] * (1 + _TIE)
+        return np.asarray(samples, float) * against / (against + scores[1] * (1 - _TIE))
+
+    def _errors(self, n: ArrayLike, enough: FloatArray) -> FloatArray:
+        """Of the test that answers μ when the higher of two ratios is seen at least ``enough`` times."""
+        from scipy.special import betainc
+
+        laws = self._levels[1]
+        shares, rest = laws / laws.sum(axis=1, keepdims=True), np.asarray(n, float) - enough + 1
+        return np.stack([betainc(rest, enough, shares[0, 0]), betainc(enough, rest, shares[1, 1])])
 
     @cached_property
     def _levels(self) -> tuple[FloatArray, FloatArray]:
@@ -135,6 +169,11 @@ class Hypotheses:
         scores = self.scores[order]
         starts = np.flatnonzero(np.append(True, ~np.isclose(scores[1:], scores[:-1], rtol=_TIE / 10, atol=0)))
         return scores[starts], np.add.reduceat(np.stack([self.first[order], self.second[order]]), starts, axis=1)
+
+
+def _first(holds: Callable[[int], object], most: int) -> int:
+    """The least number of samples from which a condition holds, or ``most + 1``."""
+    return 1 + bisect.bisect_left(range(1, most + 1), True, key=lambda n: bool(holds(n)))
 
 
 @inlined

@@ -51,6 +51,17 @@ class Modes:
         first = int(self.spaces[position])
         return self._eigenspace(first, position - first + 1)[-1]
 
+    def widest_eigenvector(self, position: int) -> FloatArray:
+        """Of the point masses' projections on an eigenspace, the one that is least beside π, whatever their order."""
+        space, root = self.basis[self.spaces == self.spaces[position]], np.sqrt(self.stationary)
+        if len(space) == 1:
+            return self.eigenvector(position)
+        lengths = np.linalg.norm(space, axis=0)
+        vectors = (space[:, lengths > 1e-6] / lengths[lengths > 1e-6]).T @ space
+        vectors *= np.abs(vectors) > _resolution(len(self.basis))
+        peaks = np.abs(vectors / root).max(axis=1)
+        return vectors[np.argmax(peaks <= peaks.min() * (1 + 1e-9))] * root
+
     def eigenvectors(self) -> FloatArray:
         """The left eigenvectors, as rows.
 

@@ -1,7 +1,8 @@
 """Pairs of initial laws, and the named rules that make one for a chain."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +14,11 @@ from estimators.chains.spec import by_name
 from estimators.errors import InputError
 from estimators.windows.modes import Modes, modes_of
 
+type Scale = Literal["own", "shared"]
+
+_LEAST_VARIATION = 0.1
+"""The least total variation between the laws of an extreme pair on its own scale, as a share of its strength."""
+
 
 @dataclass(frozen=True, eq=False)
 class Pair:
@@ -22,7 +28,9 @@ class Pair:
     second: FloatArray
     difference: FloatArray
     mode: int | None = None
-    """The position of an eigenvector u, if the laws are ``π ± a·u``."""
+    """The position of an eigenvalue, if the laws are ``ν ± a·u`` for an eigenvector u of it."""
+    raised: bool = False
+    """Whether ν is not π, but was raised at rare states to make room for u."""
 
     @classmethod
     def of(cls, first: ArrayLike, second: ArrayLike) -> Pair:
@@ -43,7 +51,7 @@ class Pair:
         check_centring(eta)
         average = eta * (self.first + self.second + stationary) / 3
         laws = (1 - eta) * self.first + average, (1 - eta) * self.second + average
-        return Pair(*laws, (1 - eta) * self.difference, self.mode)
+        return Pair(*laws, (1 - eta) * self.difference, self.mode, self.raised)
 
     def ratio_bound(self, stationary: FloatArray) -> float:
         """The largest ε for which μ, μ′ and π have pairwise ε-bounded likelihood ratios (Definition 1)."""
@@ -62,6 +70,7 @@ class ModeRule:
     strength: float
     position: int | None = None
     fastest: bool = False
+    scale: Scale = "own"
 
     def __post_init__(self) -> None:
         if not 0 < self.strength <= 1:
@@ -70,9 +79,11 @@ class ModeRule:
     def __call__(self, chain: Chain, alpha: float) -> Pair:
         self.check(chain)
         modes = modes_of(chain, alpha)
-        if self.position is None:
+        if self.position is not None:
+            return _mode_pairs(modes, [self.position], self.strength)[0]
+        if self.scale == "shared":
             return extremal_pairs(modes, self.strength)[self.fastest]
-        return _mode_pairs(modes, [self.position], self.strength)[0]
+        return _plain_pair(modes, modes.fastest if self.fastest else modes.slowest, self.strength)
 
     def check(self, chain: Chain) -> None:
         if self.position is not None and self.position >= chain.size:
@@ -114,7 +125,7 @@ def slowest(strength: float = 0.5) -> PairRule:
 
 
 def fastest(strength: float = 0.5) -> PairRule:
-    """π plus and minus the mode that decays fastest, as far apart at the start as `slowest`."""
+    """π plus and minus the mode that decays fastest; no probability moves by more than `strength` of itself."""
     return ModeRule(strength, fastest=True)
 
 
@@ -148,10 +159,24 @@ def _mode_pairs(modes: Modes, positions: list[int], strength: float) -> list[Pai
     stationary = modes.stationary
     vectors = np.array([modes.eigenvector(position) for position in positions])
     shifts = strength * vectors / np.abs(vectors / stationary).max()
-    return [
-        Pair(np.maximum(stationary + shift, 0), np.maximum(stationary - shift, 0), 2 * shift, position)
-        for shift, position in zip(shifts, positions, strict=True)
-    ]
+    return [_around(stationary, shift, position) for shift, position in zip(shifts, positions, strict=True)]
+
+
+def _plain_pair(modes: Modes, position: int, strength: float) -> Pair:
+    """``π ± a·u`` with the largest a that ``strength`` allows, unless rare states would then keep the laws faint.
+
+    In that case the laws are set a fixed total variation apart, and π is raised where it is too small to hold them.
+    """
+    stationary, vector = modes.stationary, modes.widest_eigenvector(position)
+    own, least = strength / np.abs(vector / stationary).max(), _LEAST_VARIATION * strength / np.abs(vector).sum()
+    if own >= least:
+        return _around(stationary, own * vector, position)
+    middle = np.maximum(stationary, least * np.abs(vector) / strength)
+    return replace(_around(middle / middle.sum(), least * vector / middle.sum(), position), raised=True)
+
+
+def _around(middle: FloatArray, shift: FloatArray, position: int) -> Pair:
+    return Pair(np.maximum(middle + shift, 0), np.maximum(middle - shift, 0), 2 * shift, position)
 
 
 def _positions(chain: Chain, states: Sequence[str]) -> list[int]:

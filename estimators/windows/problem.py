@@ -5,7 +5,7 @@ carried separately, with its size as a logarithm.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -16,13 +16,13 @@ from estimators import exact
 from estimators.arrays import FloatArray
 from estimators.chains.chain import Chain
 from estimators.chains.load import as_chain
-from estimators.errors import InputError
+from estimators.errors import InputError, unknown_name
 from estimators.exact.powers import Ladder
 from estimators.numbers import check_alpha, parse_whole
 from estimators.windows.likelihood import APART, Hypotheses
 from estimators.windows.load import as_rule
 from estimators.windows.modes import Modes, check_chain, log_decay, modes_of, require_reversible
-from estimators.windows.pairs import Pair
+from estimators.windows.pairs import ModeRule, Pair, Scale
 from estimators.windows.scaled import Scaled, set_bits, shrunk
 
 MAX_TIME = 10**12
@@ -62,11 +62,10 @@ class Problem:
         if pair.mode is not None:
             eigenvalue = self.modes.eigenvalues[pair.mode]
             difference = Scaled.of(pair.difference * _signs(eigenvalue, time), float(log_decay(eigenvalue, time)))
-            first, second = (np.maximum(self.stationary + half * difference.values, 0) for half in (0.5, -0.5))
+            middle = self._advanced(time).mean(axis=0) if pair.raised else self.stationary
+            first, second = (np.maximum(middle + half * difference.values, 0) for half in (0.5, -0.5))
             return Hypotheses(first, second, difference)
-        laws, (lazy, ladder) = np.stack([pair.first, pair.second]), _lazy_powers(self.chain, self.alpha)
-        for level in set_bits(time):
-            laws = laws @ ladder[level]
+        laws, (lazy, _) = self._advanced(time), _lazy_powers(self.chain, self.alpha)
         plain, middle = laws[0] - laws[1], laws.mean(axis=0)
         if np.abs(plain).sum() > APART:
             return Hypotheses(laws[0], laws[1], Scaled.of(plain))
@@ -84,10 +83,12 @@ class Problem:
 
     def log_parts(self, time: int) -> FloatArray:
         """ln of each eigenvector's part of ``D_t``, in the order of ``modes.eigenvalues``."""
-        coefficients = self._coefficients
-        if self.pair.mode is None:
-            products = self.modes.eigenvectors() @ (self.pair.difference / self.stationary)
-            coefficients = np.where(coefficients != 0, products, 0.0)
+        products, mode = self.modes.eigenvectors() @ (self.pair.difference / self.stationary), self.pair.mode
+        if mode is None:
+            present = self._coefficients != 0
+        else:
+            present = (self.modes.spaces == self.modes.spaces[mode]) & (np.abs(products) > 1e-9 * self._norm)
+        coefficients = np.where(present, products, 0.0)
         return 2 * (_log(coefficients) + log_decay(self.modes.eigenvalues, check_time(time)))
 
     @property
@@ -110,6 +111,13 @@ class Problem:
         log_weights, sizes = 2 * _log(self._coefficients[present]), np.abs(self.modes.eigenvalues[present])
         times = [_time_to_fade(log_weights + math.log(n), sizes) for n in np.ravel(samples)]
         return np.reshape(times, np.shape(samples))
+
+    def _advanced(self, time: int) -> FloatArray:
+        """Both laws after ``time`` steps."""
+        laws, (_, ladder) = np.stack([self.pair.first, self.pair.second]), _lazy_powers(self.chain, self.alpha)
+        for level in set_bits(time):
+            laws = laws @ ladder[level]
+        return laws
 
     @cached_property
     def _coefficients(self) -> FloatArray:
@@ -135,11 +143,19 @@ class Problem:
         return Scaled.of(weights @ self.modes.basis * np.sqrt(self.stationary), logs.max())
 
 
-def pose(chain: Any, pair: Any = "slowest", *, alpha: float = 0.0, centre: float = 0.0) -> Problem:
-    """The problem for a chain and a pair: a spec, a file, or two laws. ``centre`` is η of Definition 9."""
+def pose(
+    chain: Any, pair: Any = "slowest", *, alpha: float = 0.0, centre: float = 0.0, scale: Scale = "own"
+) -> Problem:
+    """The problem for a chain and a pair: a spec, a file, or two laws. ``centre`` is η of Definition 9.
+
+    With ``scale="shared"``, the pairs ``slowest`` and ``fastest`` start equally far apart, however faint that is.
+    """
+    if scale not in ("own", "shared"):
+        raise unknown_name("scale", scale, ("own", "shared"))
     chain, alpha = as_chain(chain), check_alpha(alpha)
     check_chain(chain)
-    laws = as_rule(pair)(chain, alpha)
+    rule = as_rule(pair)
+    laws = (replace(rule, scale=scale) if isinstance(rule, ModeRule) else rule)(chain, alpha)
     return Problem(chain, alpha, laws.centred(exact.stationary_law(chain), centre) if centre else laws)
 
 

@@ -4,6 +4,8 @@ from math import prod
 
 import numpy as np
 import pytest
+from hypothesis import assume, example, given
+from hypothesis import strategies as st
 from scipy import stats
 
 from estimators import samplers, windows
@@ -24,9 +26,9 @@ def enumerated(first, second, samples):
     return np.array(errors, float)
 
 
-def test_six_tenths_against_four_tenths_needs_67_samples():
+def test_six_tenths_against_four_tenths_is_told_by_67_samples_and_by_any_number_from_75():
     laws = windows.pose(COIN, TILTED).at(0)
-    assert laws.exact_sample_complexity(0.05) == 67
+    assert (laws.least_samples(0.05), laws.exact_sample_complexity(0.05)) == (67, 75)
     assert laws.exact_errors(67) == pytest.approx([stats.binom.cdf(33, 67, 0.6)] * 2)
     assert laws.exact_errors(68) == pytest.approx([stats.binom.cdf(34, 68, 0.6), stats.binom.sf(34, 68, 0.4)])
 
@@ -34,7 +36,7 @@ def test_six_tenths_against_four_tenths_needs_67_samples():
 def test_a_large_distance_does_not_make_a_test_easy_without_bounded_ratios():
     problem = windows.pose("two-state:p=0.999999,q=1e-6", ([0.5, 0.5], [0.6, 0.4]))
     assert np.exp(problem.log_distance(0)) == pytest.approx(1e4, rel=1e-3)
-    assert problem.at(0).exact_sample_complexity(0.05) == 268
+    assert problem.at(0).least_samples(0.05) == 268
 
 
 @pytest.mark.parametrize(
@@ -75,10 +77,25 @@ def test_the_test_is_a_coin_flip_where_the_difference_underflows_and_never_says_
 def test_the_hellinger_bounds_bracket_the_exact_sample_complexity():
     for first, second in np.random.default_rng(0).dirichlet([0.5, 0.5], (25, 2)):
         laws = windows.pose(COIN, (first, second)).at(1)
-        needed = laws.exact_sample_complexity(0.01)
+        needed = laws.least_samples(0.01)
         assert windows.necessary_samples(laws.log_exponent, 0.01) <= needed
         assert needed <= windows.sufficient_samples(laws.log_exponent, 0.01)
         assert needed == 1 or laws.exact_errors(np.arange(max(1, needed - 2000), needed)).max(axis=0).min() > 0.01
+
+
+@given(st.integers(1, 999), st.integers(1, 999), st.sampled_from([0.3, 0.05, 0.001]))
+@example(50, 10, 0.05)
+@example(3, 1, 0.3)
+def test_the_exact_complexity_is_the_last_crossing_below_the_hellinger_bound(first, second, delta):
+    assume(first != second)
+    p, q = max(first, second) / 1000, min(first, second) / 1000
+    bound = np.log(delta) / np.log(np.sqrt(p * q) + np.sqrt((1 - p) * (1 - q)))
+    assume(bound < 1e5)
+    sizes = np.arange(1, bound + 2)
+    most = np.floor(sizes / (1 + np.log(p / q) / np.log((1 - q) / (1 - p))) + 1e-7)
+    over = np.maximum(stats.binom.cdf(most, sizes, p), stats.binom.sf(most, sizes, q)) > delta * (1 + 1e-12)
+    laws = windows.pose(COIN, ([p, 1 - p], [q, 1 - q])).at(0)
+    assert laws.exact_sample_complexity(delta) == sizes[over].max(initial=0) + 1
 
 
 def test_observed_counts_are_decided():

@@ -71,3 +71,23 @@ def test_a_bad_file_is_refused(tmp_path, text, cause):
 def test_a_bad_spec_is_refused(pair, cause):
     with pytest.raises(InputError, match=cause):
         windows.pose(WEATHER, pair)
+
+
+@pytest.mark.parametrize("pair", ["slowest", "fastest"])
+@pytest.mark.parametrize("chain", ["birth-death:d=10,up=0.1,down=0.6", "ehrenfest:n=30", "barbell:d=13,bridge=3"])
+def test_an_extreme_pair_is_never_faint_and_fades_along_its_mode(chain, pair):
+    problem = windows.pose(chain, pair, alpha=0.1)
+    start, matrix = np.array([problem.pair.first, problem.pair.second]), problem.chain.lazy(0.1).matrix
+    assert start.min() >= 0
+    assert start.sum(axis=1) == pytest.approx(1)
+    assert np.abs(start[0] - start[1]).sum() / 2 > 0.045
+    later, laws = start @ np.linalg.matrix_power(matrix, 3), problem.at(3)
+    assert np.array([laws.first, laws.second]) == pytest.approx(later, abs=1e-12)
+    assert later[0] - later[1] == pytest.approx(problem.lasting_eigenvalue**3 * (start[0] - start[1]), abs=1e-10)
+
+
+def test_an_extreme_pair_within_an_eigenspace_does_not_depend_on_the_order_of_the_states():
+    leaves = np.array([0.6, 0.25, 0.1, 0.05])
+    star = np.block([[0, leaves], [np.ones((4, 1)), np.zeros((4, 4))]])
+    one, other = (windows.pose(matrix, "fastest").log_distance(0) for matrix in (star, star[::-1, ::-1]))
+    assert one == pytest.approx(other)
