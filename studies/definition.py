@@ -1,6 +1,7 @@
 """From settings as typed (options, a TOML file, keyword arguments) to a checked :class:`Study`."""
 
 import dataclasses
+import logging
 import re
 import tomllib
 from collections.abc import Mapping
@@ -17,6 +18,7 @@ from studies.adaptive.settings import MC_ERROR, PRECISION
 from studies.protocol import Kind, Option
 from studies.registry import examples, resolve_kind
 from studies.study import Study, StudySource
+from studies.summaries.verdicts import replicates_to_show
 
 SEED = Option("seed", "Keys every random stream.", int, 0)
 READING = tuple(
@@ -142,4 +144,17 @@ def _define(source: str | Kind, settings: Mapping[str, Any], folder: Path | None
         except InputError:
             if number == len(candidates):
                 raise
+    if kind.risk is not None and study.adaptive is None:
+        _warn_of_few_replicates(len(study.axes["replicate"]), study.axes["delta"][0])
     return study
+
+
+def _warn_of_few_replicates(replicates: int, delta: float) -> None:
+    if replicates < (needed := replicates_to_show(delta)):
+        logging.getLogger("lazychain").warning(
+            "Even without a miss, %s replicates cannot show a risk under δ = %g, so that sample complexity will be "
+            "unknown. It takes at least %s.",
+            f"{replicates:,}",
+            delta,
+            f"{needed:,.0f}",
+        )

@@ -165,6 +165,9 @@ class Risk:
     threshold: str | None = "epsilon"
     along: str = "length"
     """The axis of sample sizes."""
+    independent: bool = False
+    """Whether the samples are independent draws. Otherwise they are a trajectory, and no length is called enough
+    until the study has passed the time scales of its chains."""
 
 
 @dataclass(frozen=True)

@@ -11,40 +11,34 @@ longer? Lengths are chosen from earlier stages and tested on fresh replicates, a
 tests on one side add up to 2.5%. So the interval has level 95% however poor the guesses were: the model
 of the risk that guides them decides only how soon the search ends.
 
-The shorter length is a valid lower bound for any risk. The longer is an upper bound if the risk does not
-climb back to δ beyond it. Where a test shows that it does, the search goes on upward, and says so.
+*Look out.* Meanwhile longer lengths are checked, up to the chain's own time scales. If one is too short, the risk
+was only in a lull, and the search starts again from there.
 """
 
 import math
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from estimators.arrays import FloatArray
-from studies.adaptive.settings import FIRST_REPLICATES, STEPS_AN_OCTAVE
+from studies.adaptive import lookout
+from studies.adaptive.lookout import Lookout, Outlook
+from studies.adaptive.settings import FIRST_REPLICATES, LEAST_MISSES, ladder
+from studies.adaptive.trials import Tally, Trial, looks_too_short, shows_enough, shows_too_short
 from studies.summaries.replicates import TAIL
 
 _BRACKET_STEPS_A_ROUND = 3
 _FIRST_SHARE = 0.35
+_TOOTH_SHARE = 0.05
+"""Of the level for showing a length too short, the part for the longer of the two, which may lie on a tooth."""
 _WIDTH_IN_ERRORS = 2.2
 _SLOPES = 2.0 ** np.arange(-3, 7.1, 0.5)
 _SLOPE_PRIOR = (-0.5 * (np.log(_SLOPES / 1.5) / 1.2) ** 2).astype(np.float32)
 _FLOORS = np.array([0.02, 0.55], np.float32)
 _MEMORY = 0.75
 
-
-class Trial(NamedTuple):
-    position: int
-    replicates: range
-
-
-class Tally(NamedTuple):
-    misses: tuple[int, ...]
-    """For each of the risk's variables."""
-    failed: bool
+type Asking[T] = Generator[list[Trial], list[Tally], T]
 
 
 @dataclass
@@ -58,65 +52,147 @@ class Finding:
 
 
 def search(
-    lengths: np.ndarray, delta: float, precision: float, most_replicates: int, found: Finding
-) -> Generator[list[Trial], list[Tally]]:
+    lengths: np.ndarray, delta: float, precision: float, most_replicates: int, found: Finding, outlook: Outlook
+) -> Asking[None]:
     """Yield the trials wanted, be sent their tallies, and keep ``found`` up to date."""
-    logs, last = np.log(lengths.astype(float)), len(lengths) - 1
-    model = _Model(logs, delta)
-    if not (yield from _bracket(logs, delta, model)):
+    try:
+        found.verdict = yield from _Search(lengths, delta, precision, most_replicates, found, outlook).run()
+    except _FailedCellsError:
         found.verdict = "failed cells"
-        return
-    reach, climbs = math.log1p(precision), False
-    low_levels, high_levels = _levels(), _levels()
-    count = FIRST_REPLICATES
-    while 2 * count <= most_replicates:
-        centre, slope = model.likeliest()
-        width = _WIDTH_IN_ERRORS * math.sqrt((1 - delta) / (delta * count)) / (slope * -math.log(delta))
-        low, high = _pair(logs, centre, max(reach, min(width, math.log(4))))
-        tallies = yield [Trial(index, range(count, 2 * count)) for index in (low, high)]
-        if any(tally.failed for tally in tallies):
-            found.verdict = "failed cells"
-            return
-        model.fade()
-        for index, tally in dict(zip((low, high), tallies, strict=True)).items():
-            model.observe(index, max(tally.misses), count)
-        closing = 16 * count > most_replicates or _is_tight(logs, low, high, reach)
-        if closing and high > 0 and _shows_too_short(tallies[0], count, delta, next(low_levels)):
-            found.low = max(low, found.low or 0)
-            if found.high is not None and found.high <= low:
-                found.high, climbs = None, True
-        if closing and count * delta >= 6 and _shows_enough(tallies[1], count, delta, next(high_levels)):
-            if found.low is not None and high <= found.low:
-                climbs = True
+
+
+class _FailedCellsError(Exception):
+    pass
+
+
+class _Search:
+    def __init__(
+        self, lengths: np.ndarray, delta: float, precision: float, most: int, found: Finding, outlook: Outlook
+    ) -> None:
+        self._lengths, self._delta, self._most, self._found = lengths, delta, most, found
+        self._logs, self._reach = np.log(lengths.astype(float)), math.log1p(precision)
+        self._lookout = Lookout(lengths, delta, outlook)
+        self._low_levels, self._high_levels = _levels(), _levels()
+        self._under: set[int] = set()
+        """Where a stage has shown the risk to be under δ."""
+        self._climbs = False
+        self._used = 0
+        """The replicates numbered from here on are fresh."""
+
+    def run(self) -> Asking[str]:
+        """Returns the verdict."""
+        found, last = self._found, len(self._lengths) - 1
+        start: int | None = 0
+        while start is not None and found.low != last:
+            start = yield from self._close_in(start)
+        if found.low == last:
+            return "out of reach"
+        if (candidates := self._candidates()) and not self._lookout.sees_horizon(candidates[0]):
+            found.high = None
+            return "unconfirmed"
+        if found.high == 0:
+            return "below range"
+        if found.low is None or found.high is None or not self._settles(found.high):
+            return "precision not reached"
+        found.guess = self._lengths[max(found.low + 1, (found.low + found.high + 1) // 2)]
+        return "not monotone" if self._climbs else "found"
+
+    def _close_in(self, start: int) -> Asking[int | None]:
+        """Seek the first crossing from ``start`` on. Returns a longer length that proves too short, if one does."""
+        model = yield from self._bracket(start)
+        count = FIRST_REPLICATES
+        while self._found.low != len(self._lengths) - 1:
+            candidates = self._candidates()
+            close = [position for position in candidates if self._settles(position)]
+            if close and any(not self._lookout.unsettled(position) for position in close):
+                break
+            stage: list[Trial] = []
+            if close or 2 * count > self._most:
+                # Without a candidate, the checkpoints of the likeliest length may still give a bound.
+                hope = (close[-1:] or candidates or self._next_pair(model, start, count))[0]
+                checks = self._lookout.trials(self._lookout.unsettled(hope), self._most)
+                if not checks:
+                    break
             else:
-                found.high = high if found.high is None else min(high, found.high)
-        if found.low == last or found.high == 0:
-            found.verdict = "out of reach" if found.low == last else "below range"
-            return
-        if found.low is not None and found.high is not None and _is_tight(logs, found.low, found.high, reach):
-            found.verdict = "not monotone" if climbs else "found"
-            found.guess = lengths[max(found.low + 1, (found.low + found.high + 1) // 2)]
-            return
-        count *= 2
-    found.verdict = "precision not reached"
+                pair = self._next_pair(model, start, count)
+                stage = [Trial(position, range(count, 2 * count)) for position in pair]
+                checks = self._lookout.trials(self._lookout.distant(*pair), 2 * count)
+            # A lull would use up the levels, so until the checkpoints can speak, nothing is tested.
+            testable = count >= self._used and (not checks or count * self._delta >= LEAST_MISSES)
+            tallies = yield from self._ask(stage + checks)
+            if stage:
+                model.fade()
+                for trial, tally in dict(zip(stage, tallies, strict=False)).items():
+                    model.observe(trial.position, max(tally.misses), count)
+                if testable:
+                    self._certify(stage[0].position, stage[1].position, tallies, count)
+                count *= 2
+            short = self._lookout.record(checks, tallies[len(stage) :])
+            self._update(short)
+            if short is not None:
+                return self._found.low
+        return None
 
-
-def _bracket(logs: FloatArray, delta: float, model: _Model) -> Generator[list[Trial], list[Tally], bool]:
-    steps = np.round(logs / math.log(2) * STEPS_AN_OCTAVE).astype(int) // (2 * STEPS_AN_OCTAVE)
-    coarse = sorted({0, *(np.flatnonzero(np.diff(steps)) + 1).tolist(), len(logs) - 1})
-    seen: list[tuple[int, int]] = []
-    for first in range(0, len(coarse), _BRACKET_STEPS_A_ROUND):
-        indices = coarse[first : first + _BRACKET_STEPS_A_ROUND]
-        tallies = yield [Trial(index, range(FIRST_REPLICATES)) for index in indices]
+    def _ask(self, trials: list[Trial]) -> Asking[list[Tally]]:
+        tallies = yield trials
         if any(tally.failed for tally in tallies):
-            return False
-        seen += [(index, max(tally.misses)) for index, tally in zip(indices, tallies, strict=True)]
-        short = [k for k, (_, misses) in enumerate(seen) if misses > 1 + 1.5 * delta * FIRST_REPLICATES]
-        if short[-1] < len(seen) - 2 if short else len(seen) >= 2 * _BRACKET_STEPS_A_ROUND:
-            break
-    for index, misses in seen[max(0, short[-1] - 1) if short else 0 :]:
-        model.observe(index, misses, FIRST_REPLICATES)
-    return True
+            raise _FailedCellsError
+        self._used = max(self._used, *(trial.replicates.stop for trial in trials))
+        return tallies
+
+    def _bracket(self, start: int) -> Asking[_Model]:
+        coarse = [start, *(position for position in ladder(self._lengths, octaves=2) if position > start)]
+        seen: list[tuple[int, Tally]] = []
+        for first in range(0, len(coarse), _BRACKET_STEPS_A_ROUND):
+            positions = coarse[first : first + _BRACKET_STEPS_A_ROUND]
+            tallies = yield from self._ask([Trial(position, range(FIRST_REPLICATES)) for position in positions])
+            seen += zip(positions, tallies, strict=True)
+            short = [k for k, (at, tally) in enumerate(seen) if looks_too_short(tally, self._delta) or 0 < at == start]
+            if short[-1] < len(seen) - 2 if short else len(seen) >= 2 * _BRACKET_STEPS_A_ROUND:
+                break
+        model = _Model(self._logs, self._delta)
+        for position, tally in seen[max(0, short[-1] - 1) if short else 0 :]:
+            model.observe(position, max(tally.misses), FIRST_REPLICATES)
+        return model
+
+    def _next_pair(self, model: _Model, start: int, count: int) -> tuple[int, int]:
+        (centre, slope), delta = model.likeliest(self._found.low), self._delta
+        width = _WIDTH_IN_ERRORS * math.sqrt((1 - delta) / (delta * count)) / (slope * -math.log(delta))
+        low, high = _pair(self._logs[start:], centre, max(self._reach, min(width, math.log(4))))
+        return start + low, start + high
+
+    def _certify(self, low: int, high: int, tallies: list[Tally], count: int) -> None:
+        if not (16 * count > self._most or self._is_tight(low, high)):
+            return
+        level = next(self._low_levels) if high > 0 else 0
+        for position, tally, share in ((low, tallies[0], 1 - _TOOTH_SHARE), (high, tallies[1], _TOOTH_SHARE)):
+            if level and shows_too_short(tally, count, self._delta, level * share):
+                self._climbs |= any((self._found.low or 0) < under <= position for under in self._under)
+                self._update(position)
+        if count * self._delta >= LEAST_MISSES and shows_enough(
+            tallies[1], count, self._delta, next(self._high_levels)
+        ):
+            self._under.add(high)
+            self._climbs |= self._found.low is not None and high <= self._found.low
+
+    def _update(self, short: int | None) -> None:
+        """Bring the finding up to date, after a test that may have shown a length to be too short."""
+        found, watch = self._found, self._lookout
+        if short is not None:
+            found.low = max(short, found.low or 0)
+        found.high = next((at for at in self._candidates() if watch.sees_horizon(at) and not watch.unsettled(at)), None)
+
+    def _candidates(self) -> list[int]:
+        """The lengths above ``low`` at which the risk is shown to be under δ, ascending."""
+        low = self._found.low
+        return sorted(position for position in self._under | self._lookout.passed if low is None or position > low)
+
+    def _settles(self, high: int) -> bool:
+        """Whether the search would be over if this length were enough."""
+        return high == 0 or (self._found.low is not None and self._is_tight(self._found.low, high))
+
+    def _is_tight(self, low: int, high: int) -> bool:
+        return high - low <= 1 or self._logs[high] - self._logs[low] <= 2 * self._reach
 
 
 class _Model:
@@ -140,9 +216,11 @@ class _Model:
     def fade(self) -> None:
         self._scores = _MEMORY * (self._scores - self._scores.max())
 
-    def likeliest(self) -> tuple[float, float]:
-        """The posterior medians of the crossing's logarithm and of the slope."""
+    def likeliest(self, low: int | None) -> tuple[float, float]:
+        """The posterior medians of the crossing's logarithm and of the slope, given a length that is too short."""
         scores = self._scores + _SLOPE_PRIOR[:, None]
+        if low is not None:
+            scores[..., self._crossings < self._logs[low]] = -np.inf
         weights = np.exp(scores - scores.max()).sum(axis=0)
         crossing, slope = (np.cumsum(weights.sum(axis=axis)) for axis in (0, 1))
         return self._crossings[np.argmax(crossing >= crossing[-1] / 2)], _SLOPES[np.argmax(slope >= slope[-1] / 2)]
@@ -155,28 +233,16 @@ def _pair(logs: FloatArray, centre: float, width: float) -> tuple[int, int]:
         return (min(above, len(logs) - 1),) * 2
     low, high = above - 1, above
     while True:
-        wider = [(low - 1, high)] * (low > 0) + [(low, high + 1)] * (high < len(logs) - 1)
-        wider = [pair for pair in wider if logs[pair[1]] - logs[pair[0]] <= 2 * width]
+        steps = ((low - 1, high), (low, high + 1))
+        wider = [(a, b) for a, b in steps if a >= 0 and b < len(logs) and logs[b] - logs[a] <= 2 * width]
         if not wider:
             return low, high
         low, high = min(wider, key=lambda pair: max(centre - logs[pair[0]], logs[pair[1]] - centre) - 1e-6 * pair[0])
 
 
-def _is_tight(logs: FloatArray, low: int, high: int, reach: float) -> bool:
-    return high - low <= 1 or logs[high] - logs[low] <= 2 * reach
-
-
 def _levels() -> Iterator[float]:
-    """Levels that sum to the tail."""
+    """Levels that sum to the part of the tail that the checkpoints leave."""
     level = TAIL * _FIRST_SHARE
     while True:
         yield level
-        level *= 1 - _FIRST_SHARE
-
-
-def _shows_too_short(tally: Tally, count: int, delta: float, level: float) -> bool:
-    return bool(special.bdtrc(max(tally.misses) - 1, count, delta) <= level / len(tally.misses))
-
-
-def _shows_enough(tally: Tally, count: int, delta: float, level: float) -> bool:
-    return bool(special.bdtr(max(tally.misses), count, delta) <= level)
+        level *= 1 - _FIRST_SHARE / (1 - lookout.SHARE)

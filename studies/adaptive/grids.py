@@ -1,6 +1,8 @@
 """Reading ``auto`` in a study's settings, and laying out the axes that it stands for."""
 
+import math
 from collections.abc import Mapping
+from decimal import ROUND_CEILING, Context
 from typing import Any
 
 from estimators.errors import InputError
@@ -31,15 +33,31 @@ def adaptive_choices(kind: Kind, settings: Mapping[str, Any], delta: float) -> l
     option = rules.MC_ERROR if ends is None else rules.PRECISION
     tolerance = values.option_value(option, settings) or rules.DEFAULT_TOLERANCES[option.name]
     if ends is None:
+        if delta < (least := rules.least_stopping_delta()):
+            raise InputError(f"auto replicates {_cannot_show(delta, least, rules.MOST_REPLICATES)}")
         return [Adaptive("replicates", tolerance, along)]
     most = rules.search_replicates(delta, tolerance)
     if "replicates" in settings and not _is_auto(settings["replicates"]):
         most = len(values.numbers(kind.axis("replicate"), settings["replicates"]))
         if most < 2 * rules.FIRST_REPLICATES:
             raise InputError(f"in a search, replicates is a cap, and must be at least {2 * rules.FIRST_REPLICATES}.")
+    if delta < (least := rules.least_searched_delta(most)):
+        needed = 2 * rules.LEAST_MISSES / delta
+        advice = (
+            f" Raise replicates to {2 ** math.ceil(math.log2(needed)):,}." if needed <= rules.MOST_REPLICATES else ""
+        )
+        raise InputError(f"a search {_cannot_show(delta, least, most)}{advice}")
     values.numbers(kind.axis(along), [end for end in ends if end])
     longest = rules.DEFAULT_LONGEST if ends[1] is None else [ends[1]]
     return [Adaptive("search", tolerance, along, (ends[0], end), most) for end in longest]
+
+
+def _cannot_show(delta: float, least: float, replicates: int) -> str:
+    shown = Context(prec=2, rounding=ROUND_CEILING).create_decimal(repr(least))
+    return (
+        f"cannot show a risk under δ = {delta:g} with at most {replicates:,} replicates. "
+        f"The least δ that can be reached is {float(shown):g}."
+    )
 
 
 def _search_range(along: str, settings: Mapping[str, Any]) -> tuple[int, int | None] | None:

@@ -6,18 +6,24 @@ again on a store asks for the same cells, finds them done, and carries on where 
 
 import itertools
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from studies.adaptive.crossing import Finding, Tally, Trial, search
-from studies.adaptive.settings import first_look
+from studies.adaptive.crossing import Asking, Finding, search
+from studies.adaptive.lookout import Outlook
+from studies.adaptive.settings import first_look, ladder
+from studies.adaptive.trials import Tally, Trial
 from studies.grid import Box
 from studies.protocol import DONE, Risk
 from studies.study import Study
+from studies.summaries.horizon import Point, horizon_at, horizon_axes, longest_affordable
 from studies.summaries.risk import Read, complexity_axes, count_misses, risk_axes
+
+_JAGGED_LENGTH = 4096
+_JAGGED_HORIZONS = 64
 
 
 @dataclass(frozen=True)
@@ -41,9 +47,16 @@ def _search_rounds(study: Study, risk: Risk, precision: float, read: Read) -> It
     lengths, most = np.asarray(study.axes[risk.along]), len(study.axes["replicate"])
     targets = [dict(zip(axes, at, strict=True)) for at in np.ndindex(*(len(study.axes[axis]) for axis in axes))]
     findings = [Finding() for _ in targets]
-    active: dict[int, tuple[Generator[list[Trial], list[Tally]], list[Trial]]] = {}
+    active: dict[int, tuple[Asking[None], list[Trial]]] = {}
+    scaled = horizon_axes(study)
+
+    @cache
+    def outlook(*at: int) -> Outlook:
+        return _outlook(study, risk, dict(zip(scaled, at, strict=True)))
+
     for number, target in enumerate(targets):
-        own = search(lengths, float(study.axes["delta"][target["delta"]]), precision, most, findings[number])
+        delta, known = float(study.axes["delta"][target["delta"]]), outlook(*(target.get(axis, 0) for axis in scaled))
+        own = search(lengths, delta, precision, most, findings[number], known)
         active[number] = own, next(own)
 
     def group(number: int) -> tuple[int, ...]:
@@ -72,6 +85,15 @@ def _search_rounds(study: Study, risk: Risk, precision: float, read: Read) -> It
                 del active[number]
         tallied.cache_clear()
     yield Round([], 0, _complexities(lengths, findings))
+
+
+def _outlook(study: Study, risk: Risk, point: Point) -> Outlook:
+    """A risk is a sawtooth where a few counts decide a miss: on short trajectories, and with rare states."""
+    if risk.independent:
+        return Outlook(jagged=math.inf)
+    lengths, horizon = np.asarray(study.axes[risk.along]), horizon_at(study, point)
+    affordable = longest_affordable(study, point, lengths[ladder(lengths, octaves=2)], horizon)
+    return Outlook(horizon, affordable, jagged=max(_JAGGED_LENGTH, min(_JAGGED_HORIZONS * horizon, affordable)))
 
 
 def _complexities(lengths: np.ndarray, findings: list[Finding]) -> list[list]:

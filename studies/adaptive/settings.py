@@ -14,6 +14,10 @@ from studies.protocol import Option
 
 STEPS_AN_OCTAVE = 32
 FIRST_REPLICATES = 16
+MOST_REPLICATES = 2**26
+LEAST_MISSES = 6
+"""A stage of a search can show a risk under δ only if a risk of δ would give it about so many misses."""
+_STOPPING_MISSES = 8
 DEFAULT_SHORTEST = 16
 DEFAULT_LONGEST = (10**12, 10**10, 10**9, 10**8, 10**7)
 """The first of these that the kind accepts."""
@@ -82,6 +86,12 @@ def lattice(shortest: int, longest: int) -> list[int]:
     return lengths
 
 
+def ladder(lengths: np.ndarray, *, octaves: int) -> list[int]:
+    """The positions in a part of the lattice of its two ends, and of every power of ``2^octaves``."""
+    steps = np.round(np.log2(lengths) * STEPS_AN_OCTAVE).astype(int) // (octaves * STEPS_AN_OCTAVE)
+    return sorted({0, *(np.flatnonzero(np.diff(steps)) + 1).tolist(), len(lengths) - 1})
+
+
 @cache
 def _whole_lattice() -> list[int]:
     octave = [Decimal(2) ** (Decimal(step) / STEPS_AN_OCTAVE) for step in range(STEPS_AN_OCTAVE)]
@@ -93,9 +103,19 @@ def search_replicates(delta: float, precision: float) -> int:
     return _power_of_two(max(1024, 64 / delta, max(40, 250 / math.log(min(delta, 0.5)) ** 2) / (delta * precision**2)))
 
 
+def least_searched_delta(most_replicates: int) -> float:
+    """The least δ that the last stage of a search can show. It has half of a power of two of replicates."""
+    return LEAST_MISSES / 2 ** (most_replicates.bit_length() - 2)
+
+
+def least_stopping_delta() -> float:
+    """The least δ that auto replicates can show."""
+    return _STOPPING_MISSES / MOST_REPLICATES
+
+
 def first_look(delta: float) -> int:
     """The fewest replicates at which a point may stop: enough to show a risk under δ."""
-    return _power_of_two(max(128, 8 / delta))
+    return _power_of_two(max(128, _STOPPING_MISSES / delta))
 
 
 def stopping_replicates(delta: float, error: float) -> int:
@@ -104,4 +124,4 @@ def stopping_replicates(delta: float, error: float) -> int:
 
 
 def _power_of_two(least: float) -> int:
-    return min(2 ** math.ceil(math.log2(least)), 2**26)
+    return 2 ** math.ceil(math.log2(min(least, MOST_REPLICATES)))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -17,13 +17,14 @@ if TYPE_CHECKING:
     import xarray as xr
 
     from estimators.chains import Chain, Reading
+    from estimators.windows.pairs import Scale
     from studies.block import Block
     from studies.study import Study
 
 
 def compute(block: Block) -> dict[str, Any]:
     chain, times, sizes = block["chain"], block["time"].tolist(), block["samples"].tolist()
-    posed = _pose(chain, chain.labels, block["pair"], block["alpha"], block["centre"])
+    posed = _pose(chain, chain.labels, block["pair"], block["alpha"], block["centre"], block["scale"])
     values: dict[str, Any] = {v.name: block.empty(v.name) for v in KIND.variables if "time" in v.axes}
     stream, problem, reversible = block.stream(), posed.problem, posed.problem.reversible
     for row, time in enumerate(times):
@@ -32,7 +33,10 @@ def compute(block: Block) -> dict[str, Any]:
             misses = laws.misses(samples, stream=stream.child(time, samples), replicates=block.replicates)
             values["miss_first"][row, column], values["miss_second"][row, column] = misses
         values["risk_exact"][row] = laws.exact_errors(sizes).max(axis=0)
-        values["sample_complexity_exact"][:, row] = [posed.exact_complexity(time, delta) for delta in block["delta"]]
+        least = values["least_samples_exact"][:, row] = [posed.least_samples(time, delta) for delta in block["delta"]]
+        values["sample_complexity_exact"][:, row] = (
+            least if block.edition == 1 else [posed.exact_complexity(time, delta) for delta in block["delta"]]
+        )
         values["log_exponent"][row] = laws.log_exponent
         values["log_distance"][row] = laws.log_distance(problem.stationary) if reversible else np.nan
     return values | {
@@ -49,13 +53,14 @@ class _Posed:
     def __init__(self, problem: windows.Problem) -> None:
         self.problem = problem
         self.at = at = lru_cache(maxsize=256)(problem.at)
+        self.least_samples = cache(lambda time, delta: at(time).least_samples(delta))
         self.exact_complexity = cache(lambda time, delta: at(time).exact_sample_complexity(delta))
 
 
 @lru_cache(maxsize=2)
-def _pose(chain: Chain, labels: object, pair: windows.NamedPair, alpha: float, centre: float) -> _Posed:
+def _pose(chain: Chain, labels: object, pair: windows.NamedPair, alpha: float, centre: float, scale: Scale) -> _Posed:
     """``labels`` is there for the cache, since chains compare by matrix alone."""
-    return _Posed(windows.pose(chain, pair, alpha=alpha, centre=centre))
+    return _Posed(windows.pose(chain, pair, alpha=alpha, centre=centre, scale=scale))
 
 
 def conclude(results: xr.Dataset) -> dict[str, xr.DataArray]:
@@ -75,7 +80,30 @@ def conclude(results: xr.Dataset) -> dict[str, xr.DataArray]:
             "statistical_time_high": (high, "Upper confidence limit of the statistical time"),
         }
     summaries = {name: values.drop_attrs().assign_attrs(long_name=text) for name, (values, text) in derived.items()}
+    if "least_samples_exact" in results:  # Without it, the store's exact figure is only the first crossing.
+        results = results.assign(_exact_complexity(results))
     return summaries | _settled_complexity(results)
+
+
+def _exact_complexity(results: xr.Dataset) -> dict[str, xr.DataArray]:
+    """A tooth of the risk can be too small to measure, or lie between the sizes tried. The exact figure knows it.
+
+    So it is the estimate wherever the simulation has reached it, and the bounds move out to hold it.
+    """
+    exact, sizes, verdict = results.sample_complexity_exact, results.samples, results.sample_complexity_verdict
+    low, high = results.sample_complexity_low, results.sample_complexity_high
+    below, above = sizes.where(sizes < exact).max("samples"), sizes.where(sizes >= exact).min("samples")
+    known, inside = np.isfinite(exact), below.notnull() & above.notnull()
+    measured = verdict.isin(["bracketed", "found", "not monotone"])
+    open_ = verdict.isin(["below grid", "below range", "precision not reached"])
+    replaced = known & (measured | (open_ & below.notnull()))
+    changed = {
+        "sample_complexity": results.sample_complexity.where(~replaced, exact),
+        "sample_complexity_low": low.where(~(known & (low >= exact)), below),
+        "sample_complexity_high": high.where(~(known & (high < exact)), above),
+        "sample_complexity_verdict": verdict.where(~(replaced & ~(measured & inside)), "exact"),
+    }
+    return {name: values.assign_attrs(results[name].attrs) for name, values in changed.items()}
 
 
 def _settled_complexity(results: xr.Dataset) -> dict[str, xr.DataArray]:
@@ -161,6 +189,13 @@ CENTRE = Option(
     0.0,
     lambda eta: windows.check_centring(eta),
 )
+SCALE = Option(
+    "scale",
+    "Whether slowest and fastest each have their own size, or share one and so start equally far apart.",
+    Literal["own", "shared"],
+    "own",
+    formerly={1: "shared"},
+)
 _PAIR = ("chain", "alpha", "pair")
 _TRIAL = (*_PAIR, "time", "samples", "replicate")
 
@@ -171,14 +206,19 @@ KIND = Kind(
         *(CHAIN, ALPHA, PAIR, replace(DELTA, role="shared"), TIME, SAMPLES),
         replace(REPLICATE, help="Trials of the test under each law, for each point of the grid."),
     ),
-    options=(CENTRE,),
+    options=(CENTRE, SCALE),
     variables=(
         Variable("miss_first", "Whether the test errs when the first law is true", _TRIAL, "bool", "rate"),
         Variable("miss_second", "Whether the test errs when the second law is true", _TRIAL, "bool", "rate"),
         Variable("risk_exact", "The larger chance of error, where the likelihood ratio has two values", _TRIAL[:-1]),
         Variable(
             "sample_complexity_exact",
-            "Least number of samples with risk within δ, where the likelihood ratio has two values",
+            "Samples from which the risk stays within δ, where the likelihood ratio has two values",
+            (*_PAIR, "delta", "time"),
+        ),
+        Variable(
+            "least_samples_exact",
+            "Samples at which the risk is first within δ, where the likelihood ratio has two values",
             (*_PAIR, "delta", "time"),
         ),
         Variable("log_distance", "Natural logarithm of the decaying distance D_t", (*_PAIR, "time")),
@@ -190,7 +230,7 @@ KIND = Kind(
     ),
     compute=compute,
     check=check,
-    risk=Risk(("miss_first", "miss_second"), threshold=None, along="samples"),
+    risk=Risk(("miss_first", "miss_second"), threshold=None, along="samples", independent=True),
     conclude=conclude,
     answer=("sample_complexity", "sample_complexity_exact", "hellinger_sufficient"),
     figures=(

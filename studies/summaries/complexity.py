@@ -2,19 +2,25 @@
 
 The interval comes from testing lengths in a fixed order and stopping at the first that is not settled:
 up from the shortest for ``low``, and down from the longest for ``high``. That needs no correction for
-the number of lengths. The true complexity lies above ``low`` and at or below ``high``, provided that
-the risk does not climb back to δ between or beyond the grid's lengths.
+the number of lengths. A small part of the level is kept for lengths beyond a lull, which share it.
+The true complexity lies above ``low`` and at or below ``high``, provided that the risk does not climb
+back to δ between the grid's lengths, or beyond the horizon.
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import xarray as xr
 
 from estimators.arrays import BoolArray, FloatArray
 from studies.study import Study
-from studies.summaries.replicates import TAIL
-from studies.summaries.risk import complexity_axes
+from studies.summaries.horizon import horizon_at, horizon_axes
+from studies.summaries.interpolation import crossing
+from studies.summaries.risk import Misses, complexity_axes, worst_risk
+from studies.summaries.verdicts import replicates_to_show
+
+_LULL_SHARE = 0.01
 
 LONG_NAMES = {
     "sample_complexity": "Least sample size from which the risk stays under δ",
@@ -24,33 +30,64 @@ LONG_NAMES = {
 }
 
 
-def grid_complexity(results: xr.Dataset, along: str, *, replicates: int) -> dict[str, xr.DataArray]:
-    """From ``risk``, its bounds, and the numbers of replicates done, failed and pending."""
+def grid_complexity(
+    results: xr.Dataset, along: str, tallies: Sequence[Misses], *, replicates: int, tail: float
+) -> dict[str, xr.DataArray]:
+    """From ``risk``, its upper bound, the tallies behind them, and the numbers of replicates failed and pending."""
     unfinished = results.replicates_failed + results.replicates_pending
     others = [name for name in unfinished.dims if name not in results.risk.dims]
-    inputs = xr.broadcast(
-        results.risk,
-        results.risk_low,
-        results.risk_high,
-        results.delta,
-        (unfinished > 0).any(others),
-    )
-    dims = [name for name in inputs[0].dims if name != along]
-    risk, risk_low, risk_high, delta, partial = (array.transpose(*dims, along).values for array in inputs)
-    sizes = results[along].values.astype(float)
+    sizes, template = results[along].values.astype(float), xr.broadcast(results.risk, results.delta)[0]
+    dims = [name for name in template.dims if name != along]
 
+    def spread(array: xr.DataArray) -> np.ndarray:
+        return array.variable.to_base_variable().set_dims(dict(template.sizes)).transpose(*dims, along).values
+
+    risk, delta = spread(results.risk), spread(results.delta)
+    in_order, alone = (
+        spread(worst_risk(tallies, tail * share)["risk_low"]) >= delta
+        for share in (1 - _LULL_SHARE, _LULL_SHARE / len(sizes))
+    )
     under = _run(risk[..., ::-1] < delta)
-    low = _at(sizes, _run(risk_low >= delta) - 1)
-    high = _at(sizes, len(sizes) - _run(risk_high[..., ::-1] < delta))
-    too_few = 1 - TAIL ** (1 / replicates) >= delta[..., 0]  # Not even a run without a miss would show risk < δ.
+    low = _at(sizes, np.maximum(_run(in_order), len(sizes) - _run(~alone[..., ::-1])) - 1)
+    high = _at(sizes, len(sizes) - _run(spread(results.risk_high)[..., ::-1] < delta))
+    needed = results.delta.copy(data=[replicates_to_show(value) for value in results.delta.values])
     verdict = np.select(
-        [np.isnan(risk).any(axis=-1), under == 0, too_few, under == len(sizes)],
+        [np.isnan(risk).any(axis=-1), under == 0, replicates < spread(needed)[..., 0], under == len(sizes)],
         ["incomplete", "above grid", "too few replicates", "below grid"],
         "bracketed",
     )
-    estimate = np.where(verdict == "bracketed", _at(sizes, len(sizes) - under), np.nan)
-    verdict = np.where(partial.any(axis=-1) & (verdict != "incomplete"), np.char.add(verdict, " so far"), verdict)
+    crossings = [crossing(sizes, spread(t.misses), spread(t.trials), delta, spread(t.excess)) for t in tallies]
+    estimate = np.where(verdict == "bracketed", np.max(crossings, axis=0), np.nan)
+    partial = spread((unfinished > 0).any(others)).any(axis=-1)
+    verdict = np.where(partial & (verdict != "incomplete"), np.char.add(verdict, " so far"), verdict)
     return _named(dims, estimate, low, high, verdict)
+
+
+def within_horizon(study: Study, results: xr.Dataset) -> dict[str, xr.DataArray]:
+    """Withdraw each estimate and upper bound whose study ends before its horizon, and give the horizons.
+
+    A horizon can cost as much as a chain's spectrum, so it is found only where some length would be called enough.
+    """
+    assert study.kind.risk is not None
+    axes, verdict = horizon_axes(study), results.sample_complexity_verdict
+    if not axes:
+        return {}
+    answered = verdict.str.contains("bracketed|below|found|not monotone|unconfirmed")
+    claimed = answered | results.sample_complexity_high.notnull()
+    horizon = xr.DataArray(np.full([len(study.axes[axis]) for axis in axes], np.nan), dims=axes)
+    wanted = claimed.any([name for name in claimed.dims if name not in axes]).broadcast_like(horizon)
+    for at in np.argwhere(wanted.transpose(*axes).values).tolist():
+        horizon.values[*at] = horizon_at(study, dict(zip(axes, at, strict=True)))
+    reached = results[study.kind.risk.along].where(results.risk.notnull()).max(study.kind.risk.along)
+    short = reached < horizon
+    short = short.any([name for name in short.dims if name not in verdict.dims])
+    renamed = xr.where(verdict.str.endswith("so far"), "unconfirmed so far", "unconfirmed")
+    return {
+        "sample_complexity": results.sample_complexity.where(~short),
+        "sample_complexity_high": results.sample_complexity_high.where(~short),
+        "sample_complexity_verdict": verdict.where(~(short & answered), renamed.astype(object)),
+        "horizon": horizon.assign_attrs(long_name="Length that a study must reach before it calls any length enough"),
+    }
 
 
 def searched_complexity(study: Study, columns: list[list] | None) -> dict[str, xr.DataArray]:

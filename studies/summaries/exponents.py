@@ -1,7 +1,7 @@
 """Exponents of the sample complexity n, by least squares on ``ln n = a + Σ b_k ln x_k``.
 
 A slope is a weighted sum ``Σ w_i ln n_i``. Its interval is the range of that sum as each ``n_i`` moves over its own
-95% interval, which holds the rounding to the grid as well as the Monte Carlo error. Points share trajectories, so
+95% interval, which holds the grid's spacing as well as the Monte Carlo error. Points share trajectories, so
 their errors are correlated in unknown ways. But the standard deviation of a sum is at most the sum of the standard
 deviations, so this range has at least the level of its terms, to the normal approximation.
 """

@@ -8,10 +8,9 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from estimators.arrays import BoolArray, FloatArray
+from studies.summaries.verdicts import TAIL
 
 QUANTILES = (0.05, 0.5, 0.9, 0.95, 0.99)
-TAIL = 0.025
-"""Each end of an interval is wrong with at most this probability, so intervals have level 95%."""
 
 
 def mean_with_error(values: FloatArray, counted: BoolArray) -> tuple[FloatArray, FloatArray]:

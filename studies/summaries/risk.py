@@ -1,6 +1,7 @@
 """The risk: the probability that a replicate misses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -12,6 +13,16 @@ from studies.summaries.replicates import rate_with_interval
 
 type Read = Callable[[str, Box], np.ndarray]
 """The values of a variable, or of ``status``, in a box."""
+
+
+class Misses(NamedTuple):
+    """Of one of a risk's variables."""
+
+    misses: xr.DataArray
+    trials: xr.DataArray
+    failed: xr.DataArray
+    excess: xr.DataArray
+    """The quantile of the loss that δ allows, over ε. NaN where there is no loss."""
 
 
 def count_misses(study: Study, variable: Variable, values: np.ndarray, done: np.ndarray, box: Box) -> np.ndarray:
@@ -42,14 +53,14 @@ def complexity_axes(study: Study) -> list[str]:
     return [name for name in study.axes if name in axes and name != risk.along]
 
 
-def worst_risk(tallies: list[list[xr.DataArray]], tail: float) -> dict[str, xr.DataArray]:
-    """The largest of several rates, each given by its misses, trials and failed replicates.
+def worst_risk(tallies: Sequence[Misses], tail: float) -> dict[str, xr.DataArray]:
+    """The largest of several rates.
 
     The lower bound is wrong if any of theirs is, so they share the tail.
     """
     worst: dict[str, xr.DataArray] = {}
     for tally in tallies:
-        counts = xr.broadcast(*tally)
+        counts = xr.broadcast(tally.misses, tally.trials, tally.failed)
         rate, low, high = rate_with_interval(*(array.values for array in counts), tail=tail)
         if len(tallies) > 1:
             _, low, _ = rate_with_interval(*(array.values for array in counts), tail=tail / len(tallies))

@@ -10,9 +10,10 @@ from studies.adaptive.settings import first_look
 from studies.grid import Box, boxes, fit_extents, select
 from studies.protocol import DONE, FAILED, Variable
 from studies.study import Study
-from studies.summaries.complexity import grid_complexity, searched_complexity
+from studies.summaries.complexity import grid_complexity, searched_complexity, within_horizon
+from studies.summaries.interpolation import critical_values
 from studies.summaries.replicates import QUANTILES, TAIL, mean_with_error, quantiles_with_interval, rate_with_interval
-from studies.summaries.risk import Read, count_misses, risk_axes, worst_risk
+from studies.summaries.risk import Misses, Read, count_misses, risk_axes, worst_risk
 
 _SLAB_CELLS = 2**22
 _LONG_NAMES = {
@@ -53,24 +54,63 @@ def summarise(study: Study, read: Read, tiles: Sequence[Box], complexities: list
         elif variable.summary or (kind.risk and variable.name in kind.risk.variables):
             reduced = _reduce(study, read, tiles, variable)
             if "misses" in reduced:
-                misses.append([reduced.pop(key) for key in ("misses", "trials", "failed")])
+                excess = xr.DataArray(np.nan)
+                if kind.risk and "critical" in reduced:
+                    excess = reduced.pop("critical") / results[kind.risk.threshold]
+                misses.append(Misses(reduced.pop("misses"), reduced.pop("trials"), reduced.pop("failed"), excess))
             arrays |= {f"{variable.name}_{key}": _described(a, key, variable.name) for key, a in reduced.items()}
     arrays |= {name: _described(array, name) for name, array in worst_risk(misses, _tail(study)).items()}
     results = results.assign(arrays)
     if "quantile" in results.dims:
         results = results.assign_coords(quantile=list(QUANTILES))
-    if study.adaptive is not None and study.adaptive.mode == "search":
+    if _is_search(study):
         results = results.assign(searched_complexity(study, complexities))
+        results = results.assign(within_horizon(study, results))
     elif kind.risk is not None:
-        results = results.assign(grid_complexity(results, kind.risk.along, replicates=len(study.axes["replicate"])))
+        replicates = len(study.axes["replicate"])
+        found = grid_complexity(results, kind.risk.along, misses, replicates=replicates, tail=_tail(study))
+        results = results.assign(found)
+        waits = _critical_waits(study, read, tiles) if misses[0].misses.any() else None
+        if waits is None:
+            results = results.assign(within_horizon(study, results))
+        else:  # Such a risk never rises.
+            estimate = results.sample_complexity
+            results["sample_complexity"] = estimate.where(estimate.isnull(), waits)
     if kind.conclude is not None:
         results = results.assign(kind.conclude(results))
     return results.transpose(*(name for name in study.axes if name in results.dims), ...)
 
 
+def _is_search(study: Study) -> bool:
+    return study.adaptive is not None and study.adaptive.mode == "search"
+
+
+def _critical_waits(study: Study, read: Read, tiles: Sequence[Box]) -> xr.DataArray | None:
+    """Where a miss is just a variable, such as a cover time, exceeding the length: its quantile at each δ."""
+    kind, risk = study.kind, study.kind.risk
+    assert risk is not None
+    miss = kind.variable(risk.variables[0])
+    if len(risk.variables) > 1 or risk.threshold or miss.axes != kind.dims or kind.dims[-2] != risk.along:
+        return None
+    dims, deltas = kind.dims[:-2], np.asarray(study.axes["delta"])
+    if "delta" in dims:
+        return None
+    for variable in (own for own in kind.variables if own.axes == (*dims, "replicate") and own.dtype != "bool"):
+        waits = np.full((*study.shape[:-2], len(deltas)), np.nan)
+        for box in _slabs(study, tiles, dims):
+            done, values = read("status", box) == DONE, read(variable.name, box).astype(float)
+            longer = values[..., None, :] > np.asarray(study.axes[risk.along])[:, None]
+            if (done & (longer != (read(miss.name, box) == 1))).any():
+                break
+            waits[select(box, dims)] = np.ceil(critical_values(values, done.any(axis=-2), deltas))
+        else:
+            return xr.DataArray(waits, dims=(*dims, "delta"))
+    return None
+
+
 def _tail(study: Study) -> float:
     """Where replicates stop by themselves, the risk's interval must hold at whichever look they stop."""
-    if study.adaptive is None or study.adaptive.mode == "search":
+    if study.adaptive is None or _is_search(study):
         return TAIL
     return TAIL / (len(study.axes["replicate"]) // first_look(1.0)).bit_length()
 
@@ -116,12 +156,16 @@ def _reduce(study: Study, read: Read, tiles: Sequence[Box], variable: Variable) 
         if study.kind.risk and variable.name in study.kind.risk.variables:
             misses = count_misses(study, variable, values, done, box)
             parts |= {"misses": misses, "trials": done.sum(axis=-1), "failed": failed}
+            if study.kind.risk.threshold is not None and "delta" not in dims and not _is_search(study):
+                parts["critical"] = critical_values(values, done, np.asarray(study.axes["delta"]))
         for key, part in parts.items():
             if key not in whole:
                 nothing = np.nan if part.dtype.kind == "f" else 0
                 whole[key] = np.full(shape + part.shape[len(dims) :], nothing, part.dtype)
             whole[key][select(box, dims)] = part
-    axes = {key: risk_axes(study, variable) if key == "misses" else (*dims, "quantile") for key in whole}
+    axes = dict.fromkeys(whole, (*dims, "quantile")) | {"critical": (*dims, "delta")}
+    if "misses" in whole:
+        axes["misses"] = risk_axes(study, variable)
     return {key: xr.DataArray(array, dims=axes[key][: array.ndim]) for key, array in whole.items()}
 
 

@@ -1,4 +1,9 @@
-"""What each verdict on a sample complexity means, other than ``bracketed`` and ``found``."""
+"""The level of the intervals, and what each verdict on a sample complexity means but ``bracketed`` and ``found``."""
+
+import math
+
+TAIL = 0.025
+"""Each end of an interval is wrong with at most this probability, so intervals have level 95%."""
 
 VERDICTS = {
     "above grid": "the risk is not under δ at the longest length, so only a lower bound is known. Add longer lengths.",
@@ -8,7 +13,22 @@ VERDICTS = {
     "below range": "the risk is under δ at the shortest length searched. Try a range: auto:SHORTEST:LONGEST.",
     "precision not reached": "the replicates ran out, as the risk stays near δ. The bounds hold. Raise --replicates.",
     "not monotone": "the risk fell under δ and rose again. This is the last crossing that the search saw.",
+    "unconfirmed": (
+        "the risk is under δ as far as the study looked, but that is short of the chain's own time scales, and it may "
+        "rise again. `query STORE horizon` gives the length to reach. Extend the grid or the range to it; where a "
+        "search finds that too costly, run a grid."
+    ),
+    "tie": (
+        "the chain's distance equals the threshold exactly at some step, so an estimate falls on either side at any "
+        "length. Move --threshold a little."
+    ),
+    "exact": "the simulation did not settle it, so this is the exact figure.",
     "failed cells": "cells that this search needed have failed.",
     "incomplete": "cells that this needs are not finished yet.",
     "so far": "some replicates are pending or failed. Intervals count each failed one both ways.",
 }
+
+
+def replicates_to_show(delta: float) -> float:
+    """The fewest replicates that show a risk under δ, if none of them misses. It is about 3.7/δ."""
+    return math.log(TAIL) / math.log1p(-delta) // 1 + 1

@@ -7,6 +7,7 @@ import studies
 from estimators import InputError
 
 COIN, TILTED = "two-state:p=0.25,q=0.25", "laws:a=0.6,0.4,b=0.4,0.6"
+SAWTOOTH = "laws:a=0.05,0.95,b=0.01,0.99"
 
 
 def define(**settings):
@@ -32,7 +33,26 @@ def test_measured_errors_match_the_exact_ones(evaluate):
     ).squeeze()
     risk = np.maximum(results.miss_first.mean("replicate"), results.miss_second.mean("replicate"))
     assert risk.values == pytest.approx(results.risk_exact.values, abs=0.012)
-    assert results.sample_complexity_exact.sel(time=0) == 67
+    assert (results.least_samples_exact.sel(time=0), results.sample_complexity_exact.sel(time=0)) == (67, 75)
+
+
+@pytest.mark.parametrize("samples", ["auto", "1:1e12:49", "100,190,250", "100,185,195", "185,195"])
+def test_a_sawtooth_is_answered_by_its_last_crossing(solve, samples):
+    """The risk is under δ from 181 to 198, over it up to 207, and under it from 208."""
+    results = solve(define(chain=COIN, pair=SAWTOOTH, time=0, samples=samples, replicates=2**17)).squeeze()
+    assert results.sample_complexity == 208
+    assert not results.sample_complexity_low >= 208
+    assert not results.sample_complexity_high < 208
+
+
+def test_a_store_of_the_first_edition_keeps_its_first_crossing_and_its_shared_scale(evaluate):
+    old = evaluate(define(chain=COIN, pair=SAWTOOTH, time=0, samples=1, replicates=1).in_edition(1))
+    assert old.sample_complexity_exact.item() == 181
+    study = define(chain="birth-death:d=10,up=0.1,down=0.6", time=0, samples=1, replicates=1)
+    slowest, fastest = evaluate(study.in_edition(1)).log_distance.squeeze()
+    assert slowest == pytest.approx(fastest)
+    assert slowest < np.log(1e-4)
+    assert (evaluate(study).log_distance > np.log(1e-2)).all()
 
 
 def test_the_summaries_give_complexities_and_times(tmp_path):
@@ -46,7 +66,8 @@ def test_the_summaries_give_complexities_and_times(tmp_path):
     )
     results = orchestrator.run(study, tmp_path / "store.zarr").squeeze()
     tilted = results.sel(chain="coin", pair="pair.csv")
-    assert tilted.sample_complexity.values.tolist() == [81, 501, 10_001, 10_001]
+    assert tilted.sample_complexity_high.values.tolist() == [81, 501, 10_001, 10_001]
+    assert tilted.sample_complexity.values == pytest.approx(67.6 * 4.0 ** np.arange(4), rel=0.15)
     assert tilted.sample_complexity_theory.values == pytest.approx(6.25 * 4.0 ** np.arange(4))
     assert tilted.statistical_time.values == pytest.approx([np.nan, np.nan, 0, 1, np.nan], nan_ok=True)
     assert (tilted.statistical_time_low[-1], tilted.statistical_time_high[-1]) == (3, np.inf)

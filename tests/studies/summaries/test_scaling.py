@@ -8,8 +8,9 @@ from scipy import stats
 from estimators.errors import InputError
 from studies.registry import find_kind
 from studies.summaries.complexity import grid_complexity
-from studies.summaries.replicates import rate_with_interval
+from studies.summaries.risk import Misses, worst_risk
 from studies.summaries.scaling import scaling_laws
+from studies.summaries.verdicts import TAIL
 
 KIND = find_kind("transition-matrix")
 
@@ -114,10 +115,12 @@ def test_intervals_cover_a_known_law():
     for seed in range(60):
         noise = np.sort(np.abs(np.random.default_rng(seed).normal(size=(6, 1000))))
         misses = np.array([1000 - np.searchsorted(row, (g.epsilon * np.sqrt(g.length)).values) for row in noise])
-        rates = zip(("risk", "risk_low", "risk_high"), rate_with_interval(misses[:, None], 1000), strict=True)
-        results = g.assign({name: (("chain", "alpha", "epsilon", "length"), rate) for name, rate in rates})
+        counts = xr.DataArray(misses[:, None], dims=("chain", "alpha", "epsilon", "length"))
+        tallies = [Misses(counts, *map(xr.DataArray, (1000, 0, np.nan)))]
+        results = g.assign(worst_risk(tallies, TAIL))
         results = results.assign(replicates_failed=0, replicates_pending=0, sample_complexity_theory=theory)
-        laws = scaling_laws(KIND, results.assign(grid_complexity(results, "length", replicates=1000)))
+        found = grid_complexity(results, "length", tallies, replicates=1000, tail=TAIL)
+        laws = scaling_laws(KIND, results.assign(found))
         slope, constant = laws["exponents"][0], laws["constant"][0]
         covered.append([slope["low"] <= -2 <= slope["high"], constant["low"] <= 1 <= constant["high"]])
         widths.append(slope["high"] - slope["low"])
