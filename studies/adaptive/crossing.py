@@ -16,7 +16,7 @@ was only in a lull, and the search starts again from there.
 """
 
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -108,9 +108,8 @@ class _Search:
                 break
             stage: list[Trial] = []
             if close or 2 * count > self._most:
-                # Without a candidate, the checkpoints of the likeliest length may still give a bound.
-                hope = (close[-1:] or candidates or self._next_pair(model, start, count))[0]
-                checks = self._lookout.trials(self._lookout.unsettled(hope), self._most)
+                # Failing the precision, any candidate gives a bound, and so may a checkpoint of the likeliest length.
+                checks = self._last_checks([*close[-1:], *candidates] or self._next_pair(model, start, count))
                 if not checks:
                     break
             else:
@@ -132,6 +131,14 @@ class _Search:
             if short is not None:
                 return self._found.low
         return None
+
+    def _last_checks(self, positions: Sequence[int]) -> list[Trial]:
+        """The next trials for the first of these lengths whose checkpoints all have replicates left."""
+        for position in positions:
+            unsettled = self._lookout.unsettled(position)
+            if len(checks := self._lookout.trials(unsettled, self._most)) == len(unsettled):
+                return checks
+        return []
 
     def _ask(self, trials: list[Trial]) -> Asking[list[Tally]]:
         tallies = yield trials

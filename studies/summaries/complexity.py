@@ -21,6 +21,7 @@ from studies.summaries.risk import Misses, complexity_axes, worst_risk
 from studies.summaries.verdicts import replicates_to_show
 
 _LULL_SHARE = 0.01
+_UNKNOWN = xr.DataArray(np.nan)
 
 LONG_NAMES = {
     "sample_complexity": "Least sample size from which the risk stays under δ",
@@ -31,9 +32,18 @@ LONG_NAMES = {
 
 
 def grid_complexity(
-    results: xr.Dataset, along: str, tallies: Sequence[Misses], *, replicates: int, tail: float
+    results: xr.Dataset,
+    along: str,
+    tallies: Sequence[Misses],
+    *,
+    replicates: int,
+    tail: float,
+    waits: xr.DataArray = _UNKNOWN,
 ) -> dict[str, xr.DataArray]:
-    """From ``risk``, its upper bound, the tallies behind them, and the numbers of replicates failed and pending."""
+    """From ``risk``, its upper bound, the tallies behind them, and the numbers of replicates failed and pending.
+
+    ``waits`` are estimates that need no interpolation. They are used where they lie in the grid's own bracket.
+    """
     unfinished = results.replicates_failed + results.replicates_pending
     others = [name for name in unfinished.dims if name not in results.risk.dims]
     sizes, template = results[along].values.astype(float), xr.broadcast(results.risk, results.delta)[0]
@@ -57,13 +67,17 @@ def grid_complexity(
         "bracketed",
     )
     crossings = [crossing(sizes, spread(t.misses), spread(t.trials), delta, spread(t.excess)) for t in tallies]
-    estimate = np.where(verdict == "bracketed", np.max(crossings, axis=0), np.nan)
+    wait = spread(waits)[..., 0]
+    inside = (_at(sizes, len(sizes) - under - 1) < wait) & (wait <= _at(sizes, len(sizes) - under))
+    estimate = np.where(verdict == "bracketed", np.where(inside, wait, np.max(crossings, axis=0)), np.nan)
     partial = spread((unfinished > 0).any(others)).any(axis=-1)
     verdict = np.where(partial & (verdict != "incomplete"), np.char.add(verdict, " so far"), verdict)
     return _named(dims, estimate, low, high, verdict)
 
 
-def within_horizon(study: Study, results: xr.Dataset) -> dict[str, xr.DataArray]:
+def within_horizon(
+    study: Study, results: xr.Dataset, *, never_rises: xr.DataArray | bool = False
+) -> dict[str, xr.DataArray]:
     """Withdraw each estimate and upper bound whose study ends before its horizon, and give the horizons.
 
     A horizon can cost as much as a chain's spectrum, so it is found only where some length would be called enough.
@@ -79,7 +93,7 @@ def within_horizon(study: Study, results: xr.Dataset) -> dict[str, xr.DataArray]
     for at in np.argwhere(wanted.transpose(*axes).values).tolist():
         horizon.values[*at] = horizon_at(study, dict(zip(axes, at, strict=True)))
     reached = results[study.kind.risk.along].where(results.risk.notnull()).max(study.kind.risk.along)
-    short = reached < horizon
+    short = (reached < horizon).where(np.logical_not(never_rises), False)
     short = short.any([name for name in short.dims if name not in verdict.dims])
     renamed = xr.where(verdict.str.endswith("so far"), "unconfirmed so far", "unconfirmed")
     return {

@@ -4,6 +4,7 @@ Both are fixed functions of the study's chains, α and settings. They are found 
 have them too.
 """
 
+import logging
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -23,6 +24,7 @@ from studies.summaries.time_scale import time_scale
 TIME_SCALES = 4
 """By so many of its mean waits, nearly every trajectory has seen a rare event."""
 _COUNTABLE_MIXING_TIMES = 100
+_MOST_CONTEXTS = 4096
 _MOST_WALKED_STEPS = 2**22
 _MOST_NANOSECONDS = 2e7
 _UNWALKABLE_LENGTH = 10**12
@@ -36,7 +38,7 @@ def horizon_axes(study: Study) -> list[str]:
     assert study.kind.risk is not None
     if study.kind.risk.independent or not study.inputs:
         return []
-    return [axis.name for axis in study.kind.cell_axes if axis.inputs is not None or axis.name == "alpha"]
+    return [axis.name for axis in study.kind.cell_axes if axis.inputs is not None or axis.name in ("alpha", "depth")]
 
 
 def horizon_at(study: Study, point: Point) -> float:
@@ -58,6 +60,8 @@ def horizon_at(study: Study, point: Point) -> float:
 
 def longest_affordable(study: Study, point: Point, lengths: np.ndarray, horizon: float) -> float:
     """How far along these lengths a search may look for a risk that climbs back, by nominal costs."""
+    if "depth" in point:  # Every depth is simulated at each length.
+        point = {**point, "depth": len(study.axes["depth"]) - 1}
     chains = list(_chains(study, point))
     if not chains:
         return 0.0
@@ -89,10 +93,14 @@ def _walks(study: Study, point: Point) -> bool:
     inputs = {axis: (value,) for axis, value in _inputs(study, point).items()}
     axes = {axis: study.axes[axis][at : at + 1] for axis, at in point.items()}
     axes[study.kind.risk.along] = np.array([_UNWALKABLE_LENGTH])
+    log, silence = logging.getLogger("lazychain"), logging.Filter("nothing")
+    log.addFilter(silence)  # What the check has to say, it said when the study was defined.
     try:
         study.kind.check(replace(study, inputs=inputs, axes={**study.axes, **axes}))
     except InputError:
         return True
+    finally:
+        log.removeFilter(silence)
     return False
 
 
@@ -112,7 +120,7 @@ def _has_content(value: Input) -> bool:
 
 
 def _chains(study: Study, point: Point) -> Iterator[Any]:
-    """The finite and countable chains among the inputs. A source stands for its chain of contexts."""
+    """The finite and countable chains among the inputs. A source stands for its chain of contexts at the depth."""
     for axis, value in _inputs(study, point).items():
         inputs = study.kind.axis(axis).inputs
         if "row_starts" in value.arrays and "probabilities" in value.arrays:
@@ -120,6 +128,7 @@ def _chains(study: Study, point: Point) -> Iterator[Any]:
         elif inputs is not None and _has_content(value) and not is_inert(study.kind):
             restored = inputs.restore(value)
             if isinstance(restored, memory.Source):
-                yield restored.chain()
+                depth = int(study.axes["depth"][point["depth"]]) if "depth" in point else 0
+                yield restored.chain(min(depth, int(math.log(_MOST_CONTEXTS + 0.5, restored.symbols))))
             elif isinstance(restored, Chain | countable.CountableChain):
                 yield restored

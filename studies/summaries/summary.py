@@ -16,6 +16,7 @@ from studies.summaries.replicates import QUANTILES, TAIL, mean_with_error, quant
 from studies.summaries.risk import Misses, Read, count_misses, risk_axes, worst_risk
 
 _SLAB_CELLS = 2**22
+_SAME_TAIL = 0.1
 _LONG_NAMES = {
     "mean": "Mean of {}",
     "mean_error": "Standard error of the mean of {}",
@@ -67,15 +68,10 @@ def summarise(study: Study, read: Read, tiles: Sequence[Box], complexities: list
         results = results.assign(searched_complexity(study, complexities))
         results = results.assign(within_horizon(study, results))
     elif kind.risk is not None:
-        replicates = len(study.axes["replicate"])
-        found = grid_complexity(results, kind.risk.along, misses, replicates=replicates, tail=_tail(study))
+        replicates, waits = len(study.axes["replicate"]), _critical_waits(study, read, tiles, results.risk)
+        found = grid_complexity(results, kind.risk.along, misses, replicates=replicates, tail=_tail(study), waits=waits)
         results = results.assign(found)
-        waits = _critical_waits(study, read, tiles) if misses[0].misses.any() else None
-        if waits is None:
-            results = results.assign(within_horizon(study, results))
-        else:  # Such a risk never rises.
-            estimate = results.sample_complexity
-            results["sample_complexity"] = estimate.where(estimate.isnull(), waits)
+        results = results.assign(within_horizon(study, results, never_rises=waits.notnull()))
     if kind.conclude is not None:
         results = results.assign(kind.conclude(results))
     return results.transpose(*(name for name in study.axes if name in results.dims), ...)
@@ -85,27 +81,27 @@ def _is_search(study: Study) -> bool:
     return study.adaptive is not None and study.adaptive.mode == "search"
 
 
-def _critical_waits(study: Study, read: Read, tiles: Sequence[Box]) -> xr.DataArray | None:
-    """Where a miss is just a variable, such as a cover time, exceeding the length: its quantile at each δ."""
+def _critical_waits(study: Study, read: Read, tiles: Sequence[Box], rates: xr.DataArray) -> xr.DataArray:
+    """Where the risk is the tail of a variable without a length, such as a cover time: its quantile at each δ.
+
+    It is NaN elsewhere. The two need only agree in law, since a miss may be judged on another trajectory.
+    """
     kind, risk = study.kind, study.kind.risk
     assert risk is not None
-    miss = kind.variable(risk.variables[0])
-    if len(risk.variables) > 1 or risk.threshold or miss.axes != kind.dims or kind.dims[-2] != risk.along:
-        return None
-    dims, deltas = kind.dims[:-2], np.asarray(study.axes["delta"])
-    if "delta" in dims:
-        return None
-    for variable in (own for own in kind.variables if own.axes == (*dims, "replicate") and own.dtype != "bool"):
-        waits = np.full((*study.shape[:-2], len(deltas)), np.nan)
-        for box in _slabs(study, tiles, dims):
-            done, values = read("status", box) == DONE, read(variable.name, box).astype(float)
-            longer = values[..., None, :] > np.asarray(study.axes[risk.along])[:, None]
-            if (done & (longer != (read(miss.name, box) == 1))).any():
-                break
-            waits[select(box, dims)] = np.ceil(critical_values(values, done.any(axis=-2), deltas))
-        else:
-            return xr.DataArray(waits, dims=(*dims, "delta"))
-    return None
+    dims = tuple(axis for axis in kind.dims if axis in rates.dims and axis != risk.along)
+    variable = next((own for own in kind.variables if own.axes == (*dims, "replicate") and own.dtype != "bool"), None)
+    if variable is None or risk.threshold is not None or "delta" in dims:
+        return xr.DataArray(np.nan)
+    measured, deltas = rates.transpose(*dims, risk.along).values, np.asarray(study.axes["delta"])
+    waits = np.full((*measured.shape[:-1], len(deltas)), np.nan)
+    for box in _slabs(study, tiles, dims):
+        done = (read("status", box) == DONE).any(axis=kind.lacking(variable))
+        values, own = read(variable.name, box).astype(float), measured[select(box, dims)]
+        longer = np.stack([(done & (values > size)).sum(axis=-1) for size in study.axes[risk.along]], axis=-1)
+        tails = longer / np.maximum(done.sum(axis=-1, keepdims=True), 1)
+        alike = (np.abs(tails - own).max(axis=-1) <= _SAME_TAIL) & (own.max(axis=-1) > _SAME_TAIL)
+        waits[select(box, dims)] = np.where(alike[..., None], np.ceil(critical_values(values, done, deltas)), np.nan)
+    return xr.DataArray(waits, dims=(*dims, "delta"))
 
 
 def _tail(study: Study) -> float:

@@ -42,6 +42,8 @@ def test_every_chain_that_a_cell_depends_on_counts():
     test = define("identity-test", chain="two-state:p=0.5,q=0.5", alternative=STICKY)
     assert horizon_at(test, FIRST | {"alternative": 0}) == 4e4
     assert horizon_at(define("slow-mixing", source="regimes:escape=1e-6"), {"source": 0}) >= 4e6
+    deep = define("slow-mixing", source="linear:memory=1,floor=0.5", depth=[1, 8])
+    assert [horizon_at(deep, {"source": 0, "depth": at}) for at in range(2)] == [8, 2100]
 
 
 def test_a_store_without_its_code_knows_its_horizon_and_one_without_its_inputs_does_not():
