@@ -4,29 +4,18 @@ import csv
 import json
 import logging
 import math
-import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
 
 import typer
 
+from estimators.display import Table, render, spreadsheet_text
+from estimators.display import duration as duration
+from estimators.display import show as show
+
 Format = Literal["table", "csv", "json"]
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How results are printed.")]
-
-_FORMULA = re.compile(r"[=+\-@\t\r]")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-
-
-@dataclass(frozen=True)
-class Table:
-    """Rows of plain values. ``None`` and NaN are unknown."""
-
-    columns: Sequence[str]
-    rows: Iterable[Sequence[Any]]
-    title: str = ""
 
 
 def emit(output: Format, *, document: Any, tables: Sequence[Table], tidy: Table | None = None) -> None:
@@ -56,14 +45,6 @@ def show_log() -> None:
     log.setLevel(logging.INFO)
 
 
-def duration(seconds: float) -> str:
-    """A time in its most readable unit."""
-    for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds / size:,.1f} {unit}"
-    return f"{seconds:.1f} s"
-
-
 def strict(value: Any) -> Any:
     """Plain JSON values, with ``"inf"`` for an infinity and ``None`` for NaN."""
     if type(value) in (str, int):
@@ -85,40 +66,6 @@ def write_csv(table: Table, file: Any) -> None:
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(map(spreadsheet_text, table.columns))
     writer.writerows([_csv_cell(value) for value in row] for row in table.rows)
-
-
-def spreadsheet_text(text: str) -> str:
-    """Mark text that a spreadsheet would run as a formula with its own sign for text, an apostrophe."""
-    return f"'{text}" if _FORMULA.match(text) and len(text) > 1 and not _NUMBER.fullmatch(text) else text
-
-
-def render(table: Table) -> str:
-    """Aligned columns that are never cut or wrapped, whatever the terminal's width."""
-    rows = list(table.rows)
-    lines = [[show(value) for value in row] for row in (table.columns, *rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    textual = [any(isinstance(row[k], str) for row in rows) for k in range(len(widths))]
-    lines.insert(1, ["-" * width for width in widths])
-    body = (
-        "  ".join(c.ljust(w) if text else c.rjust(w) for c, w, text in zip(line, widths, textual, strict=True)).rstrip()
-        for line in lines
-    )
-    return "\n".join([show(table.title), *body] if table.title else body)
-
-
-def show(value: Any) -> str:
-    """A value for reading: six significant digits, and ``?`` where it is unknown."""
-    if hasattr(value, "item"):
-        value = value.item()
-    if value is None or value != value:
-        return "?"
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, int) or (isinstance(value, float) and value.is_integer() and abs(value) <= 1e15):
-        return f"{int(value):,}"
-    if isinstance(value, float):
-        return f"{float(f'{value:.6g}'):,.6f}".rstrip("0").rstrip(".") if 1e3 <= abs(value) < 1e15 else f"{value:.6g}"
-    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], str(value))
 
 
 def _csv_cell(value: Any) -> Any:
