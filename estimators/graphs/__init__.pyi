@@ -1,5 +1,6 @@
 from .families import FAMILIES as FAMILIES
 from .graph import Graph as Graph
+from .like import GraphLike as GraphLike
 from .load import as_graph as as_graph
 from .load import graph_specs as graph_specs
 from .load import load_graphs as load_graphs
