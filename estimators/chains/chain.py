@@ -43,6 +43,10 @@ class Chain:
     """The canonical spec of a member of a family."""
     notes: tuple[str, ...] = ()
     """What was repaired or assumed when the chain was read."""
+    lag: int = 1
+    """For an estimate: the number of observations that one step spans."""
+    counts: IntArray | None = None
+    """For an estimate or a table of counts: the transitions that it rests on, shaped ``(d, d)``."""
 
     @classmethod
     def from_matrix(
@@ -151,7 +155,7 @@ class Chain:
         values = np.insert((1 - alpha) * self.probabilities, before, 0.0)
         values[sources == targets] += alpha
         row_starts = np.searchsorted(sources, np.arange(size + 1))
-        return Chain(row_starts, targets, values, self.labels, f"{self.name} (alpha={alpha:g})")
+        return Chain(row_starts, targets, values, self.labels, f"{self.name} (alpha={alpha:g})", lag=self.lag)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Chain) and self.digest == other.digest

@@ -10,6 +10,7 @@ import numpy as np
 
 from estimators import files
 from estimators.chains.chain import MAX_DENSE_STATES, check_size
+from estimators.chains.estimates import estimate_weights, is_estimate
 from estimators.chains.grid import Rows, aligned, grid_weights, numbers_of
 from estimators.chains.reading import Reading
 from estimators.chains.repair import Weights
@@ -47,7 +48,9 @@ def file_weights(path: Path, reading: Reading) -> Weights:
 
 
 def object_weights(source: Any, name: str, reading: Reading) -> Weights:
-    """From an array, nested lists, a SciPy sparse matrix, a DataFrame, a dict of dicts or a networkx graph."""
+    """From an array, nested lists, a SciPy sparse matrix, a DataFrame, a dict of dicts, a graph or an estimate."""
+    if is_estimate(document := source.document() if hasattr(type(source), "document") else source):
+        return estimate_weights(document, name)
     if hasattr(source, "is_directed") or hasattr(source, "adjacency"):
         return _graph_weights(source, reading)
     if hasattr(source, "iloc") and source.ndim == 2:
@@ -158,6 +161,8 @@ def _array_weights(path: Path, reading: Reading) -> Weights:
 
 def _json_weights(path: Path, reading: Reading) -> Weights:
     document = files.read_json(path)
+    if is_estimate(document) and reading.matrix_name in (None, "transition_matrix", "counts"):
+        return estimate_weights(document, path.name, reading.matrix_name or "transition_matrix")
     if isinstance(document, dict) and {"index", "columns", "data"} <= document.keys():
         rows = zip(document["index"], document["data"], strict=False)
         cells = [["", *document["columns"]], *([label, *row] for label, row in rows)]

@@ -10,10 +10,16 @@ from estimators.chains.chain import ROW_SUM_TOLERANCE, Chain, check_size, entrie
 from estimators.chains.reading import Reading
 from estimators.errors import InputError, unknown_name
 from estimators.files.cells import quoted
+from estimators.numbers import MAX_LENGTH
 
 _FEWEST_DECIMALS = 2  # A row of tenths that sums to 0.9 is more often mistyped than rounded.
 _ALWAYS_ROUNDING = 1e-6  # What single precision leaves.
 _NEVER_ROUNDING = 0.05
+_MOST_COUNTED_STATES = 2**12
+
+
+class EmptyRowError(InputError):
+    """Nothing leaves a state, and no rule says what it does."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,9 @@ class Weights:
     may_be_counts: bool = True
     is_graph: bool = False
     """Whether the weights are those of a graph's edges, which have no scale."""
+    lag: int = 1
+    counts: IntArray | None = None
+    """With ``lag``, what an estimate tells of its sample, as in :class:`Chain`."""
 
 
 def repaired(weights: Weights, name: str, reading: Reading) -> Chain:
@@ -40,7 +49,7 @@ def repaired(weights: Weights, name: str, reading: Reading) -> Chain:
     if weights.states is not None and len(weights.states) != size:
         raise InputError(f"{name} has {size} states but {len(weights.states)} labels.")
     states: Any = weights.states or range(size)
-    notes = list(weights.notes)
+    notes, counts = list(weights.notes), weights.counts
     _check_entries(name, states, rows, columns, values)
     if reading.transpose:
         rows, columns = columns, rows
@@ -48,23 +57,26 @@ def repaired(weights: Weights, name: str, reading: Reading) -> Chain:
     sums = np.bincount(rows, values, minlength=size)
     empty = sums == 0
     if not reading.transpose and (np.abs(sums - 1) <= ROW_SUM_TOLERANCE).all():
-        return Chain.from_matrix(weights.matrix, states=weights.states, name=name, notes=notes)
+        chain = Chain.from_matrix(weights.matrix, states=weights.states, name=name, notes=notes)
+        return replace(chain, lag=weights.lag, counts=counts)
     if not weights.is_graph and (np.abs(sums[~empty] - 1) > ROW_SUM_TOLERANCE).any():
-        notes.append(
-            _explain_sums(weights, name, states, reading, _Sums(size, rows, columns, values, weights.decimals))
-        )
+        lines = _Sums(size, rows, columns, values, weights.decimals)
+        notes.append(_explain_sums(weights, name, states, reading, lines))
+        if counts is None and _is_sample(lines):
+            counts = np.zeros((size, size), np.int64)
+            counts[rows, columns] = values
     values = values / sums[rows]
     if empty.any():
         listed = quoted(states[k] for k in np.flatnonzero(empty))
         if reading.zero_rows == "refuse":
-            raise InputError(
+            raise EmptyRowError(
                 f"{name}: nothing leaves {listed}: the row is all zero, or absent. To make such states stay put, "
                 "pass --zero-rows absorbing; to make them jump anywhere, --zero-rows uniform."
             )
         rows, columns, values = _with_rows_filled(rows, columns, values, empty, reading.zero_rows, name)
         notes.append(f"Made the empty rows of {listed} {reading.zero_rows}, as asked.")
     chain = Chain.from_matrix(_assemble(size, rows, columns, values), states=weights.states, name=name)
-    return replace(chain, notes=tuple(notes))
+    return replace(chain, notes=tuple(notes), lag=weights.lag, counts=counts)
 
 
 def rounding_explains(laws: FloatArray, decimals: int = 0) -> BoolArray:
@@ -99,6 +111,13 @@ class _Sums:
         half_units = np.maximum(10.0**-decimals, magnitudes * 10.0**-significant) / 2
         allowed = np.bincount(self._lines[axis], half_units, minlength=len(sums))
         return error > np.clip(allowed, _ALWAYS_ROUNDING, _NEVER_ROUNDING) + 1e-12
+
+
+def _is_sample(sums: _Sums) -> bool:
+    """Whether whole numbers were counted. Rows with one total are shares of it, as percentages are."""
+    totals = sums.of["rows"]
+    small = len(totals) <= _MOST_COUNTED_STATES and totals.sum() <= MAX_LENGTH
+    return bool(sums.whole and small and np.ptp(totals[totals > 0]) > 0 and sums.unexplained("rows", 100.0).any())
 
 
 def _digits(values: FloatArray) -> int:

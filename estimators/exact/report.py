@@ -32,7 +32,8 @@ def analyze(
     """What ``lazychain analyze`` prints. ``None`` marks what does not apply, and NaN what is unresolved.
 
     ``times`` are those of the curves; by default, powers of 2 to past the mixing time. ``targets`` adds the
-    hitting times of a set of states, and ``matrices`` adds the results that are d by d.
+    hitting times of a set of states, and ``matrices`` adds the results that are d by d. If the chain was estimated
+    at a ``lag``, its implied timescales count observations, and all other times count steps of that many.
     """
     chain, threshold = chain_of(chain), float(check_threshold(threshold))
     # What may be refused goes first.
@@ -64,6 +65,7 @@ def _structure(chain: Chain) -> dict[str, Any]:
     return {
         "chain": chain.name,
         "states": list(chain.states),
+        "lag": chain.lag,
         "irreducible": found.irreducible,
         "period": found.period,
         "ergodic": found.ergodic,
@@ -100,7 +102,7 @@ def _speed(chain: Chain, threshold: float) -> dict[str, Any]:
         "mixing_time": _whole(mixing),
         "average_mixing_time": _whole(average),
         "eigenvalues": None if values is None else _parts(values),
-        "implied_timescales": slowest if values is None else exact.implied_timescales(chain),
+        "implied_timescales": chain.lag * (slowest if values is None else exact.implied_timescales(chain)),
     }
 
 

@@ -1,3 +1,5 @@
+from .agreement import Agreement as Agreement
+from .agreement import check_agreement as check_agreement
 from .comparison import Comparison as Comparison
 from .comparison import compare_to_chain as compare_to_chain
 from .observations import Observations as Observations

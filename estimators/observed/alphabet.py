@@ -92,7 +92,8 @@ class Alphabet:
         notes = []
         if total := self.missing.total():
             notes.append(
-                f"Missing values break the trajectory: {total:,}, marked {quoted(+self.missing)} (see --missing)."
+                f"No transition is counted across a missing value: {total:,}, marked {quoted(+self.missing)} "
+                "(see --missing)."
             )
         odd = [label for label in seen if _PERHAPS_MISSING.fullmatch(label) and label[:-1] + "8" not in seen]
         if odd and self.declared is None and self.markers is None:

@@ -44,6 +44,22 @@ def count_triples(chunks: Iterable[np.ndarray], first_cells: np.ndarray, ranks: 
     return tallies.sum(axis=0)
 
 
+def count_in_pieces(
+    chunks: Iterable[np.ndarray], edges: tuple[IntArray, IntArray], bound: int, ends: IntArray, pieces: IntArray
+) -> IntArray:
+    """How often each of the ``edges``, pairs of codes below ``bound``, occurs in each piece of the stream.
+
+    ``ends`` cut the stream into stretches, and a pair whose second code is in stretch k belongs to ``pieces[k]``.
+    """
+    size = len(edges[0])
+    lookup = np.full((bound, bound), size, np.uint32)  # Pairs with a break go to a spare column.
+    lookup[edges] = np.arange(size)
+    tallies, place = np.zeros((pieces.max() + 1, size + 1), np.int64), np.zeros(3, np.int64)
+    for codes in chunks:
+        _add_to_pieces(codes, lookup, ends, pieces, place, tallies)
+    return tallies[:, :size]
+
+
 def skip(chunks: Iterable[np.ndarray], lag: int) -> Iterator[np.ndarray]:
     """Keep the first state of each run, and every ``lag``-th after it."""
     wait = 0
@@ -117,6 +133,23 @@ def _add_distant_pairs(codes: np.ndarray, recent: np.ndarray, place: IntArray, t
         recent[slot] = code
         slot = slot + 1 if slot + 1 < len(recent) else 0
     place[0], place[1] = slot, age
+
+
+@kernel
+def _add_to_pieces(
+    codes: np.ndarray, lookup: np.ndarray, ends: IntArray, pieces: IntArray, place: IntArray, tallies: IntArray
+) -> None:
+    """``place`` holds the codes read so far, the stretch that they have reached, and the last of them."""
+    offset, stretch, code, begin = place[0], place[1], Index(place[2]), 0
+    while begin < len(codes) and stretch < len(ends):
+        end, tally = min(len(codes), ends[stretch] - offset), tallies[pieces[stretch]]
+        for at in range(begin, end):
+            following = Index(codes[Index(at)])
+            tally[lookup[code, following]] += 1
+            code = following
+        begin = end
+        stretch += offset + end == ends[stretch]
+    place[0], place[1], place[2] = offset + len(codes), stretch, code
 
 
 @kernel

@@ -22,8 +22,8 @@ class Plan:
     columns: list[int] = field(default_factory=list)
     by_rows: bool = False
     """Whether a run lies along each row, rather than down each column."""
-    gaps: list[int] = field(default_factory=list)
-    """With ``by_rows``: the places in ``columns`` before which a step is absent."""
+    column_times: list[int] | None = None
+    """With ``by_rows``: the time of each of ``columns``, where their names give it."""
     run: int | None = None
     time: int | None = None
     notes: list[str] = field(default_factory=list)
@@ -210,7 +210,7 @@ def _stem(name: str) -> str | None:
 
 
 def _order_steps(plan: Plan) -> None:
-    """Put columns such as time1, time10, time2 in the order of their numbers, and find the steps left out."""
+    """Put columns such as time1, time10, time2 in the order of their numbers, and take those for their times."""
     names = [plan.names[k] for k in plan.columns] if plan.headed else []
     numbers = [re.findall(r"\d{1,18}", name) for name in names]
     if len(names) < 2 or len(set(map(_stem, names))) > 1 or any(len(found) != 1 for found in numbers):
@@ -220,9 +220,4 @@ def _order_steps(plan: Plan) -> None:
         *sorted((s * int(n[0]), k) for s, n, k in zip(signs, numbers, plan.columns, strict=True)), strict=True
     )
     plan.notes += ["Put the columns in the order of their numbers."] * (list(ordered) != plan.columns)
-    plan.columns, steps = list(ordered), [later - earlier for earlier, later in pairwise(times)]
-    least = min(steps)
-    gaps = [place for place, step in enumerate(steps, 1) if step > 1.5 * least]
-    if gaps and 2 * len(gaps) <= len(steps):
-        plan.gaps = gaps
-        plan.notes.append(f"Runs break before {quoted(plan.names[ordered[k]] for k in gaps)}: a step is absent.")
+    plan.columns, plan.column_times = list(ordered), list(times)

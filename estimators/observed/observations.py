@@ -1,6 +1,6 @@
 """Observed runs of labelled states, with their transition counts."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -11,22 +11,23 @@ from estimators.errors import InputError
 from estimators.files.cells import quoted
 from estimators.numbers import parse_whole
 from estimators.observed.alphabet import Alphabet, Codes, minus_one_is_ambiguous
-from estimators.observed.counting import count_pairs, skip
+from estimators.observed.counting import count_pairs
 from estimators.observed.options import DataReading
-from estimators.observed.sources import open_sources
+from estimators.observed.sources import Source, open_sources
+from estimators.observed.timeline import GapPairs, Timeline
 
 MAX_LAG = 10**8
 
 
 class Observations:
-    """Runs of states. Missing values and the ends of files split runs, and no transition spans two.
+    """Runs of states. Missing values, gaps in time and the ends of files split runs, and no transition spans two.
 
     Build one with :func:`read_observations`. Only the counts are kept of a .npy file, which is read again as needed.
     """
 
-    def __init__(self, name: str, chunks: Callable[[], Iterable[Codes]], alphabet: Alphabet, notes: Iterable[str] = ()):
-        self.name, self.chunks, self._alphabet = name, chunks, alphabet
-        self.pairs = self._count(lag=1)
+    def __init__(self, name: str, sources: Sequence[Source], alphabet: Alphabet, notes: Iterable[str] = ()):
+        self.name, self._sources, self._alphabet = name, sources, alphabet
+        self.pairs = self._count(sources, lag=1)
         """How often each code follows each, where code 0 is a break."""
         occurs = self.pairs.sum(axis=0)
         self.labels_seen = [label for label, code in alphabet.codes.items() if code < len(occurs) and occurs[code]]
@@ -36,6 +37,11 @@ class Observations:
         self._codes = np.array([alphabet.codes[label] for label in self.labels_seen], np.int64)
         position = {label: k for k, label in enumerate(self.states)}
         self._positions = np.array([position[label] for label in self.labels_seen], np.int64)
+
+    def chunks(self) -> Iterator[Codes]:
+        """All observations as codes, with a break after each run."""
+        for source in self._sources:
+            yield from source.chunks()
 
     @cached_property
     def counts(self) -> IntArray:
@@ -61,7 +67,7 @@ class Observations:
         lag = check_lag(lag)
         if lag == 1:
             return self
-        return Observations(self.name, lambda: skip(self.chunks(), lag), self._alphabet, self.notes)
+        return Observations(self.name, [source.skipped(lag) for source in self._sources], self._alphabet, self.notes)
 
     def positions_in(self, states: Sequence[str]) -> IntArray:
         """Where each of our states stands among more of them."""
@@ -76,10 +82,25 @@ class Observations:
 
     def sliding_counts(self, lag: int) -> IntArray:
         """The counts of all pairs ``lag`` apart within a run. They overlap, so they are not a chain's counts."""
-        return self._by_state(self._count(check_lag(lag)))
+        lag = check_lag(lag)
+        whole = [source for source in self._sources if source.timeline is None]
+        timed = [Source.of_timeline(self.name, own.sliding(lag)) for own in self._timelines()]
+        return self._by_state(self._count(whole, lag)) + self._by_state(self._count(timed, 1))
+
+    def pairs_across_gaps(self, lag: int = 1) -> GapPairs:
+        """The successive observations with missed steps between them. With ``lag``, those that sliding counts miss."""
+        pairs = [(own if lag == 1 else own.sliding(lag)).across_gaps() for own in self._timelines()]
+        for own in pairs:
+            own[1:] = self._lookup[own[1:]]
+        return GapPairs.tally(pairs, len(self.states))
 
     def run_starts(self) -> tuple[IntArray, IntArray]:
         """The position in ``states`` of each run's first state, and each run's length."""
+        firsts, _, lengths = self.run_spans()
+        return firsts, lengths
+
+    def run_spans(self) -> tuple[IntArray, IntArray, IntArray]:
+        """As :meth:`run_starts`, with each run's offset in the stream of chunks between the two."""
         firsts, starts, ends, previous, offset = [], [], [], False, 0
         for codes in filter(len, self.chunks()):
             present = codes > 0
@@ -89,7 +110,8 @@ class Observations:
                 starts.append(offset + turns[int(previous) :: 2])
                 ends.append(offset + turns[int(not previous) :: 2])
             previous, offset = bool(present[-1]), offset + len(codes)
-        return self._lookup[np.concatenate(firsts)].astype(np.int64), np.concatenate(ends) - np.concatenate(starts)
+        offsets = np.concatenate(starts)
+        return self._lookup[np.concatenate(firsts)].astype(np.int64), offsets, np.concatenate(ends) - offsets
 
     def positions(self) -> Iterator[np.ndarray]:
         """All observations, chunk after chunk, as positions in ``states``, with -1 at each break."""
@@ -103,12 +125,17 @@ class Observations:
         lookup[self._codes] = self._positions
         return lookup
 
-    def _count(self, lag: int) -> IntArray:
-        return count_pairs(((codes, len(self._alphabet.codes) + 1) for codes in self.chunks()), lag)
+    def _timelines(self) -> list[Timeline]:
+        return [source.timeline for source in self._sources if source.timeline is not None]
+
+    def _count(self, sources: Iterable[Source], lag: int) -> IntArray:
+        chunks = (codes for source in sources for codes in source.chunks())
+        return count_pairs(((codes, len(self._alphabet.codes) + 1) for codes in chunks), lag)
 
     def _by_state(self, pairs: IntArray) -> IntArray:
         counts = np.zeros((len(self.states),) * 2, np.int64)
-        counts[np.ix_(self._positions, self._positions)] = pairs[np.ix_(self._codes, self._codes)]
+        if len(pairs) > 1:
+            counts[np.ix_(self._positions, self._positions)] = pairs[np.ix_(self._codes, self._codes)]
         return counts
 
     def __repr__(self) -> str:
@@ -127,12 +154,9 @@ def read_observations(data: Any, **options: Any) -> Observations:
     sources = open_sources(data, reading, alphabet)
     names = list(dict.fromkeys(source.name for source in sources))
     name = names[0] if len(names) == 1 else f"{names[0]} with {len(names) - 1:,} more"
-
-    def chunks() -> Iterator[Codes]:
-        for source in sources:
-            yield from source.chunks()
-
-    found = Observations(name, chunks, alphabet)
+    if reading.step is not None and (untimed := [source.name for source in sources if not source.timed]):
+        raise InputError(f"--step needs times, and none were found in {untimed[0]}. Name their column with --time.")
+    found = Observations(name, sources, alphabet)
     if found.length == 0:
         raise InputError(f"{name} holds no observations.")
     if alphabet.declared is None:

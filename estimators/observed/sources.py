@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -16,9 +16,11 @@ from estimators.errors import InputError
 from estimators.files.cells import as_label
 from estimators.files.columns import Coded
 from estimators.observed.alphabet import Alphabet, Codes
+from estimators.observed.counting import skip
 from estimators.observed.layout import refuse_tall_grid
 from estimators.observed.options import DataReading
-from estimators.observed.tables import joined, table_runs
+from estimators.observed.tables import Runs, joined, table_runs
+from estimators.observed.timeline import Timeline
 
 CHUNK = 2**17  # Codes stay in a core's cache between being made and being counted.
 _WINDOW_BYTES = 2**24  # How much of a .npy file is mapped at a time.
@@ -33,6 +35,29 @@ class Source:
     chunks: Callable[[], Iterable[Codes]]
     """Every run, each followed by a break."""
     notes: tuple[str, ...] = ()
+    timeline: Timeline | None = None
+    """The same observations with the steps between them, if some steps were missed."""
+    timed: bool = False
+    """Whether the observations came with times."""
+
+    @classmethod
+    def of_codes(cls, name: str, codes: Codes) -> Source:
+        def chunks() -> Iterator[Codes]:
+            yield from (codes[start : start + CHUNK] for start in range(0, len(codes), CHUNK))
+            yield _BREAK
+
+        return cls(name, chunks)
+
+    @classmethod
+    def of_timeline(cls, name: str, timeline: Timeline) -> Source:
+        missed = timeline.steps.max(initial=0) > 1
+        return replace(cls.of_codes(name, timeline.stream()), timeline=timeline if missed else None, timed=True)
+
+    def skipped(self, lag: int) -> Source:
+        """The first state of each run, and every ``lag``-th after it."""
+        if self.timeline is not None:
+            return Source.of_timeline(self.name, self.timeline.skipped(lag))
+        return Source(self.name, lambda: skip(self.chunks(), lag))
 
 
 def open_sources(data: Any, reading: DataReading, alphabet: Alphabet) -> list[Source]:
@@ -41,7 +66,7 @@ def open_sources(data: Any, reading: DataReading, alphabet: Alphabet) -> list[So
         return _file_sources(Path(data).expanduser(), reading, alphabet)
     if hasattr(data, "iloc"):
         if data.ndim == 2:
-            return [_table_source(_frame_table(data), reading, alphabet)]
+            return _table_sources(_frame_table(data), reading, alphabet)
         data = data.to_numpy()
     if isinstance(data, np.ndarray):
         return [_array_source("the data", lambda: data, reading, alphabet)]
@@ -71,13 +96,14 @@ def _file_sources(path: Path, reading: DataReading, alphabet: Alphabet) -> list[
             raise InputError(f"{path.name} must hold a list of states, or a list of such lists.")
         return _list_sources(path.name, document, reading, alphabet)
     if suffix in _FASTA or (path.is_file() and suffix in ("", ".txt", ".seq") and _starts_like_fasta(path)):
-        return [_coded_source(path.name, *_fasta_runs(path, alphabet), alphabet)]
+        return [_coded_source(path.name, *_fasta_runs(path, alphabet), reading, alphabet)]
     table = files.read_table(path, separator=reading.separator, sheet=reading.sheet, characters=_TOP_CHARACTERS)
-    return [_table_source(table, reading, alphabet)]
+    return _table_sources(table, reading, alphabet)
 
 
-def _table_source(table: files.Table, reading: DataReading, alphabet: Alphabet) -> Source:
-    return _coded_source(table.path.name, *table_runs(table, reading), alphabet)
+def _table_sources(table: files.Table, reading: DataReading, alphabet: Alphabet) -> list[Source]:
+    sequences, notes = table_runs(table, reading)
+    return [_coded_source(table.path.name, runs, notes, reading, alphabet) for runs in sequences]
 
 
 def _frame_table(frame: Any) -> files.Table:
@@ -89,15 +115,14 @@ def _frame_table(frame: Any) -> files.Table:
     return files.Table(Path("the data"), [list(map(as_label, frame.columns)), *cells], ",")
 
 
-def _coded_source(name: str, sequences: list[Coded], notes: list[str], alphabet: Alphabet) -> Source:
-    encoded = [alphabet.encode(sequence, name) for sequence in sequences]
-
-    def chunks() -> Iterator[Codes]:
-        for codes in encoded:
-            yield from (codes[start : start + CHUNK] for start in range(0, len(codes), CHUNK))
-            yield _BREAK
-
-    return Source(name, chunks, tuple(notes))
+def _coded_source(name: str, runs: Runs, notes: list[str], reading: DataReading, alphabet: Alphabet) -> Source:
+    codes, steps = alphabet.encode(runs.states, name), runs.steps
+    if steps is None and reading.gaps == "missed":
+        steps = np.append(0, runs.states.codes[1:] >= 0)[: len(codes)]
+    if steps is None:
+        return replace(Source.of_codes(name, codes), notes=tuple(notes))
+    source = replace(Source.of_timeline(name, Timeline(codes, steps).where(codes > 0)), notes=tuple(notes))
+    return replace(source, timeline=None) if reading.gaps in ("break", "hold") else source
 
 
 def _list_sources(name: str, items: list[Any], reading: DataReading, alphabet: Alphabet) -> list[Source]:
@@ -108,7 +133,7 @@ def _list_sources(name: str, items: list[Any], reading: DataReading, alphabet: A
     if kinds and all(hasattr(kind, "__array__") for kind in kinds) and all(nested):
         return [_array_source(name, partial(np.asarray, item), reading, alphabet) for item in items]
     try:
-        return [_coded_source(name, [joined(items if any(nested) else [items])], [], alphabet)]
+        return [_coded_source(name, Runs(joined(items if any(nested) else [items])), [], reading, alphabet)]
     except TypeError:
         raise InputError(f"{name} is nested too deeply: give a list of states, or a list of such lists.") from None
 
@@ -121,7 +146,7 @@ def _array_source(name: str, load: Callable[[], np.ndarray], reading: DataReadin
             f"{name} must be a sequence of states or a run in each row, not {array.dtype} of shape {array.shape}."
         )
     if array.dtype.kind == "O" and array.ndim == 1 and array.size and isinstance(array[0], list | np.ndarray):
-        return _coded_source(name, [joined(array)], [], alphabet)
+        return _coded_source(name, Runs(joined(array)), [], reading, alphabet)
     width = array.shape[1] if array.ndim == 2 else 1
     if (
         reading.column is not None
@@ -160,14 +185,19 @@ def _array_source(name: str, load: Callable[[], np.ndarray], reading: DataReadin
                 yield _BREAK
 
     several = width > 1 and len(array) > 1 and reading.column is None and reading.layout == "auto"
-    return Source(name, chunks, ("Read one run from each row.",) * several)
+    notes = ("Read one run from each row.",) if several else ()
+    if reading.gaps == "missed" and array.size:
+        codes = alphabet.encode_array(plain(grid()), name)
+        steps = np.minimum(np.arange(len(codes)) % grid().shape[1], 1)
+        return replace(Source.of_timeline(name, Timeline(codes, steps).where(codes > 0)), notes=notes)
+    return Source(name, chunks, notes)
 
 
 def _starts_like_fasta(path: Path) -> bool:
     return re.match(r"\s*>[^\n]*\n\s*[A-Za-z*-]{10,}\s", files.read_text(path, 2**12)) is not None
 
 
-def _fasta_runs(path: Path, alphabet: Alphabet) -> tuple[list[Coded], list[str]]:
+def _fasta_runs(path: Path, alphabet: Alphabet) -> tuple[Runs, list[str]]:
     """A run for each record. Case is ignored; gaps, and codes for unknown residues, are missing values."""
     text = "\n" + files.read_text(path)
     body = re.sub(r"\n *>[^\n]*", ">", re.sub(r"\n;[^\n]*", "", text)).encode().upper().translate(None, b" \t\n")
@@ -182,4 +212,4 @@ def _fasta_runs(path: Path, alphabet: Alphabet) -> tuple[list[Coded], list[str]]
     values = ["NA" if letter in unknown and letter not in (alphabet.declared or ()) else letter for letter in letters]
     gaps = [letter for letter, value in zip(letters, values, strict=True) if letter != value]
     notes = [f"Read {', '.join(gaps)} as NA, an unknown residue."] * bool(gaps)
-    return [Coded(np.frombuffer(body.translate(lookup), np.int8), values)], notes
+    return Runs(Coded(np.frombuffer(body.translate(lookup), np.int8), values)), notes

@@ -1,17 +1,20 @@
-"""The runs in a table, joined into one sequence with a break after each."""
+"""The runs in a table, and the steps between their observations."""
 
 import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
+from estimators.arrays import BoolArray, IntArray
 from estimators.errors import InputError
 from estimators.files.cells import as_label, is_total
 from estimators.files.columns import Coded, read_columns
 from estimators.files.table import NO_SEPARATOR, Table
+from estimators.observed.clock import Spacing, spacing_of
 from estimators.observed.header import row_length
 from estimators.observed.layout import Plan, plan_table
 from estimators.observed.options import DataReading
@@ -19,14 +22,22 @@ from estimators.observed.options import DataReading
 _LONGEST_LABEL = 30
 
 
-def table_runs(table: Table, reading: DataReading) -> tuple[list[Coded], list[str]]:
+class Runs(NamedTuple):
+    """Several runs in one sequence. Without ``steps``, a break parts them."""
+
+    states: Coded
+    steps: IntArray | None = None
+    """Where times are known: the steps from each place to the one before. 0 starts a run."""
+
+
+def table_runs(table: Table, reading: DataReading) -> tuple[list[Runs], list[str]]:
     """The sequences in a table, and notes on how they were found."""
     if reading.layout == "tokens":
         rows = table.completed().rows[reading.header == "yes" :]
-        return [Coded.of(chain.from_iterable(row or [""] for row in rows))], list(table.notes)
+        return [Runs(Coded.of(chain.from_iterable(row or [""] for row in rows)))], list(table.notes)
     if reading.layout == "characters" or (reading.layout == "auto" and _spells_states(table)):
         lines = ["".join(row) for row in table.completed().rows[reading.header == "yes" :]]
-        return [joined(lines)], [*table.notes, "Read each character as a state, and each line as a run."]
+        return [Runs(joined(lines))], [*table.notes, "Read each character as a state, and each line as a run."]
     plan = plan_table(table, reading)
     last = plan.body.rows[-1]
     if (
@@ -58,20 +69,33 @@ def _spells_states(table: Table) -> bool:
     return max(map(len, lines)) > (_LONGEST_LABEL if len(lines) > 1 else 8) and lines[0][:1] != "/"
 
 
-def _along_rows(plan: Plan, reading: DataReading) -> Coded:
+def _along_rows(plan: Plan, reading: DataReading) -> Runs:
     if not plan.headed and reading.column is None:
         first = plan.columns[0]  # Without a header, a run is as long as its row.
-        return joined(row[first : row_length(row)] for row in plan.body.completed().rows)
+        return Runs(joined(row[first : row_length(row)] for row in plan.body.completed().rows))
     columns, _ = read_columns(plan.body, len(plan.names), plan.columns)
     values = Coded.of(chain.from_iterable(column.values for column in columns))
-    grid, start = np.full((len(columns) + 1, len(columns[0].codes)), -1, np.int32), 0
-    for steps, column in zip(grid, columns, strict=False):
+    grid, start = np.empty((len(columns), len(columns[0].codes)), np.int32), 0
+    for steps, column in zip(grid, columns, strict=True):
         steps[:] = values.codes[start:][column.codes]
         start += len(column.values)
-    return Coded(np.insert(grid, plan.gaps, -1, axis=0).T.ravel(), values.values)
+    follows = np.arange(len(columns)) > 0
+    spacing = Spacing.untimed(follows)
+    if plan.column_times is not None:
+        spacing = spacing_of(np.array(plan.column_times, float), follows, reading, "the header")
+        plan.notes += spacing.notes
+    grid = grid if spacing.rows is None else grid[spacing.rows]
+    return _spaced(Coded(grid.T.ravel(), values.values), np.tile(spacing.steps, grid.shape[1]), timed=spacing.timed)
 
 
-def _down_columns(plan: Plan, reading: DataReading) -> list[Coded]:
+def _spaced(states: Coded, steps: IntArray, *, timed: bool) -> Runs:
+    if timed:
+        return Runs(states, steps)
+    breaks = np.flatnonzero(steps[1:] != 1) + 1
+    return Runs(Coded(np.insert(states.codes, breaks, -1), states.values) if len(breaks) else states)
+
+
+def _down_columns(plan: Plan, reading: DataReading) -> list[Runs]:
     wanted = plan.columns + ([] if plan.run is None else [plan.run])
     columns, stamps = read_columns(plan.body, len(plan.names), wanted, plan.time)
     size, runs = len(columns[0].codes), None
@@ -85,11 +109,16 @@ def _down_columns(plan: Plan, reading: DataReading) -> list[Coded]:
     if runs is not None and order is not None:
         runs = runs[order]
     ends = np.zeros(size - 1, bool) if runs is None else runs[1:] != runs[:-1]
+    spacing = None
     if stamps is not None:
-        order = _follow_time(plan, reading, stamps, order, ends)
-    breaks = np.flatnonzero(ends) + 1
-    ordered = ((codes if order is None else codes[order], values) for codes, values in columns)
-    return [Coded(np.insert(codes, breaks, -1) if len(breaks) else codes, values) for codes, values in ordered]
+        order, spacing = _follow_time(plan, reading, stamps, order, ends)
+    if spacing is None:
+        spacing = Spacing.untimed(np.append(False, ~ends))
+    plan.notes += spacing.notes
+    if spacing.rows is not None:
+        order = spacing.rows if order is None else order[spacing.rows]
+    ordered = (Coded(codes if order is None else codes[order], values) for codes, values in columns)
+    return [_spaced(states, spacing.steps, timed=spacing.timed) for states in ordered]
 
 
 def _run_numbers(ids: Coded) -> np.ndarray:
@@ -108,8 +137,8 @@ def _filled(values: np.ndarray, absent: np.ndarray) -> np.ndarray:
 
 def _follow_time(
     plan: Plan, reading: DataReading, stamps: np.ndarray, order: np.ndarray | None, ends: np.ndarray
-) -> np.ndarray | None:
-    """Sort each run by time, and add to ``ends`` where evenly spaced times leave out a step."""
+) -> tuple[np.ndarray | None, Spacing | None]:
+    """The order that sorts each run by time, and the steps between the sorted rows, if their times can be read."""
     assert plan.time is not None
     name, column = plan.body.path.name, plan.names[plan.time]
     times, absent = _as_times(stamps)
@@ -121,7 +150,7 @@ def _follow_time(
         plan.notes.append(
             f'Kept the order of the rows, since "{column}" holds neither numbers nor dates like 2024-12-31.'
         )
-        return order
+        return order, None
     times = _filled(times, absent)
     steps = np.diff(times if order is None else times[order])
     if ((steps < 0) & ~ends).any():
@@ -140,20 +169,22 @@ def _follow_time(
                 "to keep their order, pass --time none."
             )
         plan.notes.append(f'Sorted the rows by "{column}". To keep their order, pass --time none.')
-    counted = ~ends
-    if absent.any():  # A row without a time is taken to follow the one above.
-        unknown = absent if order is None else absent[order]
-        counted &= ~(unknown[1:] | unknown[:-1])
-    step = steps.min(where=counted, initial=steps.max(initial=0))
-    late = (steps > 1.5 * step) & counted
-    if step > 0 and (gaps := np.count_nonzero(late)):
-        numbered = times.dtype.kind == "f" and step % 1 == 0
-        if gaps <= (0.5 if numbered else 0.1) * np.count_nonzero(counted):  # Weekends are no gaps in trading days.
-            ends |= late
-            plan.notes.append(f'Gaps in "{column}" ({gaps:,}) break the trajectory. To close them, pass --time none.')
-        else:
-            plan.notes.append(f'The times in "{column}" are unevenly spaced. Each row still counts as one step.')
-    return order
+    if order is not None:
+        times, absent = times[order], absent[order]
+    return order, _space_rows(times, absent, np.append(False, ~ends), reading, f'"{column}"')
+
+
+def _space_rows(times: np.ndarray, absent: BoolArray, follows: BoolArray, reading: DataReading, column: str) -> Spacing:
+    """A row without a time is one step from its neighbours, unless there are gaps that it could lie anywhere in."""
+    if not absent.any():
+        return spacing_of(times, follows, reading, column)
+    if reading.step is not None:
+        raise InputError(f"--step needs a time in every row, but {column} lacks {np.count_nonzero(absent):,}.")
+    unsure = follows & (absent | np.roll(absent, 1))
+    spacing = spacing_of(times, follows & ~unsure, reading, column)
+    if spacing.steps.max() <= 1:
+        spacing.steps[unsure] = 1
+    return spacing
 
 
 def _as_times(stamps: np.ndarray) -> tuple[np.ndarray | None, np.ndarray]:
@@ -163,10 +194,28 @@ def _as_times(stamps: np.ndarray) -> tuple[np.ndarray | None, np.ndarray]:
     if stamps.dtype.kind != "M":
         with suppress(ValueError, TypeError):
             numbers = stamps.astype(float)
-            return numbers, ~np.isfinite(numbers)
+            known = np.isfinite(numbers)
+            dates = _compact_dates(numbers) if known.all() else None
+            return numbers if dates is None else dates, ~known
     with suppress(ValueError, TypeError), warnings.catch_warnings(action="ignore"):  # Zones are converted to UTC.
         dates = (np.where(stamps == "nan", "NaT", stamps) if stamps.dtype.kind == "U" else stamps).astype(
             "datetime64[us]"
         )
         return dates.view(np.int64), np.isnat(dates)
     return None, np.zeros(0, bool)
+
+
+def _compact_dates(numbers: np.ndarray) -> IntArray | None:
+    """Dates written like 20241231 or 202412, which as numbers would have a gap at each turn of the calendar."""
+    if numbers.min() > 1800_00 and numbers.max() < 2200_00:
+        numbers = 100 * numbers + 1
+    if numbers.min() < 1800_00_00 or numbers.max() > 2200_00_00 or (numbers % 1).any():
+        return None
+    whole = numbers.astype(np.int64)
+    year, month, day = whole // 10_000, whole // 100 % 100, whole % 100
+    if not ((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all():
+        return None
+    days = (12 * (year - 1970) + month - 1).astype("datetime64[M]").astype("datetime64[D]") + (day - 1).astype(
+        "timedelta64[D]"
+    )
+    return days.astype("datetime64[us]").view(np.int64)

@@ -62,7 +62,9 @@ def _tables(report: dict[str, Any]) -> Iterator[Table]:
     states, reasons = report["states"], report["reasons"]
     rows = [(name, report[name], reasons.get(name, "")) for name in _SUMMARY]
     rows += [(name, None, why) for name, why in reasons.items() if name in ("absorption", "decomposition", "matrices")]
-    title = f"{report['chain']}: {len(states):,} state{'s' * (len(states) > 1)}"
+    title = f"{report['chain']}: {len(states):,} {'state' if len(states) == 1 else 'states'}"
+    if report["lag"] > 1:
+        title += f", in steps of {report['lag']:,} observations"
     yield Table(("quantity", "value", ""), [row for row in rows if row[1] is not None or row[2]], title)
     if not report["irreducible"]:
         closed = enumerate(report["closed_classes"], 1)
@@ -77,7 +79,8 @@ def _tables(report: dict[str, Any]) -> Iterator[Table]:
     if report["eigenvalues"] and len(states) > 1:
         real, imaginary = (part[1:] for part in report["eigenvalues"].values())
         modes = list(zip(real, imaginary, report["implied_timescales"], strict=True))
-        yield _shortened(("real", "imaginary", "timescale"), modes, "Eigenvalues after the leading 1", _SHOWN_MODES)
+        timescale = "timescale" if report["lag"] == 1 else "timescale_in_observations"
+        yield _shortened(("real", "imaginary", timescale), modes, "Eigenvalues after the leading 1", _SHOWN_MODES)
     if report["bounds"]:
         bounds = [["" if value is None else value for value in bound.values()] for bound in report["bounds"]]
         yield Table(("bound", "on", "low", "truth", "high"), bounds, "Bounds")
@@ -117,7 +120,7 @@ def _flat_curves(curves: dict[str, Any]) -> dict[str, Any]:
 def _tidy(report: dict[str, Any]) -> Iterator[tuple[str, Any, Any]]:
     """One value a row: its name, and the state, mode or time that it belongs to."""
     states = report["states"]
-    yield from ((name, "", report[name]) for name in _SUMMARY)
+    yield from ((name, "", report[name]) for name in (*_SUMMARY, "lag"))
     series: list[tuple[str, Any, Any]] = []
     for number, own in enumerate(report["closed_classes"], 1):
         suffix = "" if report["stationary"] is not None else f"_in_class_{number}"

@@ -25,10 +25,13 @@ Seed = Annotated[int, typer.Option(help="Keys every random draw.")]
 def command(
     files: Files,
     reading: DataReading,
-    alpha: Annotated[float, typer.Option(help="Lazify the data, and give the α-lazy chain's gaps and times.")] = 0.0,
+    alpha: Annotated[float, typer.Option(help="Give the gaps and times of the α-lazy chain.")] = 0.0,
     holds: Annotated[
-        Literal["random", "mean"], typer.Option(help="With --alpha: hold each state a random time, or its mean time.")
-    ] = "random",
+        Literal["random", "mean"] | None,
+        typer.Option(
+            help="With --alpha: hold each state its mean time, or a random time, as the published intervals do."
+        ),
+    ] = None,
     delta: Annotated[float, typer.Option(help="The intervals have level 1 - δ.")] = 0.05,
     method: Annotated[
         Literal["posterior", "anytime", "hsu", "wolfer-kontorovich", "none"],
@@ -38,6 +41,9 @@ def command(
     lag: Lag = 1,
     sliding: Annotated[
         bool, typer.Option("--sliding", help="With --lag: estimate from all pairs that far apart.")
+    ] = False,
+    assume_markov: Annotated[
+        bool, typer.Option("--assume-markov", help="Give intervals even if the data refute one first-order chain.")
     ] = False,
     order: Annotated[
         str | None, typer.Option(help="Estimate a chain with this much memory: a number, or `auto`.")
@@ -70,5 +76,6 @@ def command(
         sliding=sliding,
         draws=draws,
         seed=seed,
+        assume_markov=assume_markov,
     )
     show_chain(report, output, plot)

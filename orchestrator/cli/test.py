@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from estimators import chains, observed
+from estimators import observed
 from estimators.chains.reading import Reading
 from estimators.observed.options import DataReading
 from orchestrator.cli.estimate import Files, Seed
@@ -21,32 +21,45 @@ _SHOWN = (
 @option_group("data_reading", DataReading, "Reading observations")
 def command(
     files: Files,
-    reference: Annotated[str, typer.Option(metavar="CHAIN", help="A file, or a spec such as cycle:d=8.")],
+    reference: Annotated[str, typer.Option(metavar="CHAIN", help="A file, an estimate's JSON, or a spec such as m1.")],
     reading: Reading,
     data_reading: DataReading,
     delta: Annotated[float, typer.Option(help="The level: the most chance of rejecting a true reference.")] = 0.05,
     method: Annotated[str, typer.Option(help="The test: monte-carlo, per-row or e-value.")] = "monte-carlo",
     simulations: Annotated[int | None, typer.Option(help="The number of data sets drawn from the reference.")] = None,
     epsilon: Annotated[float | None, typer.Option(help="Certify that every row is within this ℓ1 distance.")] = None,
-    lag: Annotated[int, typer.Option(help="A step of the reference spans this many observations.")] = 1,
+    lag: Annotated[
+        int | None,
+        typer.Option(help="A step of the reference spans this many observations: 1, or an estimate's own lag."),
+    ] = None,
+    exact: Annotated[
+        bool, typer.Option("--exact", help="Take an estimate or a table of counts as the truth, not as a sample.")
+    ] = False,
     seed: Seed = 0,
     output: FormatOption = "table",
 ) -> None:
     """Test whether observed trajectories follow a reference chain. The exit status is 0 whatever the verdict."""
-    chain = chains.as_chain(reference, reading)
     result = observed.compare_to_chain(
         files,
-        chain,
+        reference,
         delta=delta,
         lag=lag,
         method=method,
         simulations=simulations,
         epsilon=epsilon,
         seed=seed,
+        exact=exact,
+        reference_reading=reading,
         **vars(data_reading),
     )
     document = result.document()
-    keys = _SHOWN + ("certified",) * (epsilon is not None)
+    keys = list(_SHOWN)
+    if epsilon is not None:
+        keys.append("certified")
+    if result.reference_transitions is not None:
+        keys.append("reference_transitions")
+    if result.lag > 1:
+        keys.append("lag")
     table = Table(("test", "value"), [(key, show(document[key])) for key in keys])
     emit(output, document=document, tables=[table], tidy=Table(keys, [[document[key] for key in keys]]))
     for text in result.notes:

@@ -30,6 +30,8 @@ def draw_analysis(report: Mapping[str, Any]) -> Figure:
         _spectrum(panels["eigenvalues"], report["eigenvalues"])
     if "curves" in panels:
         style.add_legend(picture, _convergence(panels["curves"], report["curves"], report["threshold"]))
+        if report["lag"] > 1:
+            panels["curves"].set_xlabel(f"Time t, in steps of {report['lag']:,} observations")
     return picture
 
 

@@ -32,14 +32,11 @@ def draw_estimate(report: Report) -> Figure:
     # Where the chain as a whole has no gaps or times to speak of, its lazy version or its largest class has.
     part = report.lazy or report.largest_class or report.mixing
     draw_law(law, part.states, part.stationary)
-    law.set_title("Stationary law" + " of the largest class" * (report.largest_class is not None))
-    steps = f", in steps of {report.lag:,} observations" * (report.lag > 1)
-    level = f" ({100 * (1 - report.delta):g}% intervals, {report.method})" * (report.method != "none")
-    bottom.suptitle(style.literal(f"Mixing of {part.describes}{steps}{level}", 110))
+    law.set_title("Stationary law" if report.largest_class is None else "Stationary law of the largest class")
+    bottom.suptitle(style.literal(report.heading(part), 120))
     for panel, times in zip(bottom.subplots(1, 2), (False, True), strict=True):
         entries |= _intervals(panel, part, times=times)
-    warning = "\nThe data reject a first-order chain, which the intervals assume." * bool(report.first_order_rejected)
-    picture.suptitle(f"{int(report.counts.sum()):,} transitions among {len(report.states):,} states{warning}")
+    picture.suptitle(_title(report))
     style.add_legend(picture, entries)
     return picture
 
@@ -57,6 +54,16 @@ def draw_contexts(document: Mapping[str, Any]) -> Figure:
     picture.suptitle(f"Order {document['order']}, oldest state first{shown}")
     style.add_legend(picture, entries)
     return picture
+
+
+def _title(report: Report) -> str:
+    pairs = f" and {report.pairs_across_gaps:,} pairs across gaps" if report.pairs_across_gaps else ""
+    title = f"{int(report.counts.sum()):,} transitions{pairs} among {len(report.states):,} states"
+    if report.runs_disagree:
+        return f"{title}\nThe runs, or their halves, disagree: these data are not of one chain."
+    if report.first_order_rejected:
+        return f"{title}\nThe data reject a first-order chain, which the results assume."
+    return title
 
 
 def _matrix(
@@ -85,9 +92,11 @@ def _intervals(panel: Axes, part: Mixing, *, times: bool) -> dict[str, Artist]:
     panel.set_xlabel("Steps" if times else "Probability or gap")
     entries: dict[str, Artist] = {}
     for row, (estimate, low, high) in enumerate(values):
-        panel.plot(np.clip([low, high], left, right), [row, row], color=style.PALETTE[0])
         if 0 < estimate < np.inf:
             panel.plot(estimate, row, "o", color=style.PALETTE[0], markersize=5)
+        if part.method == "none":
+            continue
+        panel.plot(np.clip([low, high], left, right), [row, row], color=style.PALETTE[0])
         for end, marker in [(left, "<")] * bool(low <= 0) + [(right, ">")] * bool(high == np.inf):
             look: dict[str, Any] = {"color": style.PALETTE[0], "markerfacecolor": "white", "markersize": 6}
             panel.plot(end, row, marker, clip_on=False, **look)

@@ -1,5 +1,6 @@
 import json
 import math
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -7,8 +8,9 @@ import pytest
 from scipy.stats import ks_2samp
 
 from estimators import Chain, InputError, as_chain, lazify
+from estimators.intervals import METHODS
 from estimators.observed import compare_to_chain, estimate_chain, read_observations, simulate_pieces
-from estimators.observed.report import lazified_counts
+from estimators.observed.evidence import lazified_counts
 
 
 def path_of(chain, length, seed=0):
@@ -169,3 +171,19 @@ def test_many_short_runs_are_tested_at_the_level():
     )
     assert (p_values <= 0.05).sum() <= 25
     assert 125 <= (p_values <= 0.5).sum() <= 175
+
+
+def test_laziness_adds_no_noise_unless_the_interval_needs_a_lazy_trajectory():
+    path = path_of("two-state:p=0.3,q=0.5", 20_000)
+    gap = estimate_chain(path)["absolute_gap"].estimate
+    assert estimate_chain(path, alpha="1/2")["absolute_gap"].estimate == pytest.approx(gap / 2, rel=1e-12)
+    published = estimate_chain(path, alpha=0.5, method="hsu")["absolute_gap"]
+    assert published == estimate_chain(path, alpha=0.5, method="hsu", holds="random")["absolute_gap"]
+
+
+def test_too_many_states_for_the_posterior_get_the_anytime_interval(monkeypatch):
+    path = path_of("dirichlet:d=3,concentration=9", 50_000)
+    monkeypatch.setitem(METHODS, "posterior", replace(METHODS["posterior"], max_states=2))
+    report = estimate_chain(path)
+    assert (report.method, report["pi_min"].vacuous) == ("anytime", False)
+    assert report.mixing.quantities == estimate_chain(path, method="anytime").mixing.quantities

@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 
 import numpy as np
 import pytest
@@ -49,3 +50,13 @@ def test_simulate_overwrites_nothing_and_leaves_nothing_when_it_fails(cli, tmp_p
     assert "--force" in cli("simulate", "m1", "--length", 5, "--output", "a.csv", status=2).stderr
     cli("simulate", "m1", "--length", 5, "--output", "a.csv", "--force", "--start", "x", status=2)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a.csv", "mine")]
+
+
+def test_an_estimate_is_read_back_with_its_lag_and_its_sample(cli, tmp_path):
+    cli("simulate", "two-state:p=0.01,q=0.01", "--length", "1e5", "--seed", "1e3", "--output", "a.npy")
+    estimate = cli.json("estimate", "a.npy", "--lag", "1e1", "--alpha", "1/2", "--delta", "1/20")
+    (tmp_path / "e.json").write_text(json.dumps(estimate))
+    analysis = cli.json("analyze", "e.json", "--alpha", "1/2")
+    assert (analysis["lag"], analysis["implied_timescales"]) == (10, pytest.approx(estimate["implied_timescales"]))
+    verdict = cli.json("test", "a.npy", "--reference", "e.json")
+    assert (verdict["lag"], verdict["reference_transitions"], verdict["p_value"]) == (10, 9999, 1)
