@@ -3,7 +3,7 @@
 Every kind that draws from here sees the same trajectories for the same seed, chain and α.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -48,13 +48,16 @@ def lazy_counts(
     )
 
 
-def check_chains(study: Study) -> None:
-    """Refuse a reducible chain, a start that a chain lacks, and a sampler that a chain is too large for."""
+def check_chains(study: Study, *, own_starts: Collection[str] = ()) -> None:
+    """Refuse a reducible chain, a start that a chain lacks, and a sampler that a chain is too large for.
+
+    ``own_starts`` are the words that the kind takes as a start, beside ``stationary``.
+    """
     for chain in study.objects("chain"):
         if chain.size < 2:
             raise InputError(f"{chain.name} has one state, so there is nothing to infer.")
         exact.require_irreducible(chain)
-        if study.options.get("start") not in (None, "stationary"):
+        if study.options.get("start") not in (None, "stationary", *own_starts):
             chain.index(study.options["start"])
         if study.options.get("sampler") == "leap":
             samplers.check_leap(chain)

@@ -42,3 +42,5 @@ from .transition_matrix import mixing_in_uniform as mixing_in_uniform
 from .transition_matrix import row_distance as row_distance
 from .transition_matrix import smoothed_matrix as smoothed_matrix
 from .transition_matrix import transition_matrix_problem as transition_matrix_problem
+from .worst_start import WorstStarts as WorstStarts
+from .worst_start import worst_starts as worst_starts

@@ -1,10 +1,16 @@
+from .alternatives import JUST_OVER as JUST_OVER
 from .alternatives import chain_distance as chain_distance
+from .alternatives import divergence_rate as divergence_rate
 from .alternatives import identity_sample_complexity as identity_sample_complexity
 from .alternatives import perturb as perturb
+from .decisions import decide as decide
+from .decisions import group_size as group_size
+from .hardest import hardest_alternative as hardest_alternative
 from .null import null_counts as null_counts
 from .testers import TESTS as TESTS
 from .testers import Tester as Tester
 from .testers import on_reference_edges as on_reference_edges
+from .trials import Trials as Trials
 from .verdict import Verdict as Verdict
 from .verdict import identity_test as identity_test
 from .verdict import simulations_for as simulations_for

@@ -8,7 +8,7 @@ from estimators import exact
 from estimators.arrays import FloatArray
 from estimators.chains.chain import Chain
 
-_JUST_OVER = 1 + 1e-9
+JUST_OVER = 1 + 1e-9
 
 
 def perturb(reference: Chain, epsilon: float, *, every_row: bool = False) -> Chain:
@@ -18,7 +18,7 @@ def perturb(reference: Chain, epsilon: float, *, every_row: bool = False) -> Cha
     of nearly equal mass, and mass moves from the heavier to the lighter. No edge appears or vanishes, so no
     single transition gives the change away. A deterministic cycle can only gain a chance of staying put.
     """
-    moved = epsilon / 2 * _JUST_OVER
+    moved = epsilon / 2 * JUST_OVER
     choosers = np.flatnonzero(np.diff(reference.row_starts) > 1)
     if len(choosers) == 0:
         return reference.lazy(moved)
@@ -41,6 +41,14 @@ def _shift_mass(row: FloatArray, moved: float) -> None:
 def chain_distance(chain: Chain, other: Chain) -> float:
     """``‖P - Q‖∞``, the largest ℓ1 distance between rows."""
     return float(abs(chain.sparse - other.sparse).sum(axis=1).max())
+
+
+def divergence_rate(chain: Chain, reference: Chain) -> float:
+    """``Σ_i π_i KL(Q_i ‖ P_i)`` of an irreducible chain Q with the law π: its evidence against P, in nats a step."""
+    expected = reference.sparse[chain.sources, chain.targets]
+    with np.errstate(divide="ignore"):
+        by_edge = chain.probabilities * np.log(chain.probabilities / expected)
+    return float(exact.stationary_law(chain)[chain.sources] @ by_edge)
 
 
 def identity_sample_complexity(

@@ -28,16 +28,21 @@ class Tester:
         return np.sort(np.hstack([np.array(batch) for batch in null]), axis=1)
 
     def p_values(self, by_edge: IntArray, reference: Chain, calibration: FloatArray) -> FloatArray:
+        return self.rank(self.statistics(by_edge, reference), calibration)
+
+    def rank(self, observed: list[FloatArray], calibration: FloatArray) -> FloatArray:
         """``(1 + #{T_sim ≥ T}) / (1 + simulations)``, with Bonferroni's factor for several statistics; or 1/E."""
-        observed = self.statistics(by_edge, reference)
         if not self.simulated:
             return np.exp(-np.maximum(observed[0], 0))
+        return np.minimum(1, len(observed) * (1 + self.exceedances(observed, calibration)) / (1 + calibration.shape[1]))
+
+    def exceedances(self, observed: list[FloatArray], calibration: FloatArray) -> IntArray:
+        """``#{T_sim ≥ T}``, for the statistic that has the fewest."""
         below = [
             np.searchsorted(null, values - _TIE * (1 + np.abs(values)))
             for null, values in zip(calibration, observed, strict=True)
         ]
-        simulations = calibration.shape[1]
-        return np.minimum(1, len(observed) * (1 + simulations - np.max(below, axis=0)) / (1 + simulations))
+        return calibration.shape[1] - np.max(below, axis=0)
 
 
 def _rows_and_visits(by_edge: IntArray, reference: Chain) -> list[FloatArray]:

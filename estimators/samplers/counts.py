@@ -82,7 +82,7 @@ def sample_counts(
         [check_length(length)],
         stream=Stream(parse_whole(seed)),
         replicates=range(replicates),
-        start=resolve_start(chain, start),
+        start=start,
         method=method,
     )
     by_edge = np.empty((replicates, chain.edges), np.int64)
@@ -99,22 +99,33 @@ def sample_counts(
 
 
 def iter_counts(
-    chain: Chain,
-    lengths: Iterable[int],
+    chain: Any,
+    lengths: Iterable[float] | float,
     *,
-    stream: Stream,
-    replicates: range,
-    start: Start = 0,
+    stream: Stream | int,
+    replicates: range | int,
+    start: Start | str = 0,
     method: Method = "auto",
     entries_per_replicate: int = 0,
 ) -> Iterator[CountBatch]:
     """Yield the counts of every replicate at every length, in batches of bounded size.
+
+    The chain and the start are as for :func:`sample_counts`. A number stands for one length, for the stream of
+    that seed, or for so many replicates.
 
     A replicate's counts at a length depend on neither the other lengths nor the other replicates. Lengths
     that are stepped are checkpoints of one trajectory, the one that :func:`walkers` gives; each length that
     is leapt is an independent draw. A caller who makes more than ``chain.edges`` numbers from each
     replicate says how many in ``entries_per_replicate``, and gets smaller batches.
     """
+    chain = as_chain(chain)
+    start = resolve_start(chain, start)
+    stream = stream if isinstance(stream, Stream) else Stream(parse_whole(stream))
+    if not isinstance(replicates, range):
+        if (number := parse_whole(replicates)) < 0:
+            raise InputError(f"replicates must be at least 0, not {number}.")
+        replicates = range(number)
+    lengths = lengths if isinstance(lengths, Iterable) and not isinstance(lengths, str) else [lengths]
     ascending = sorted((check_length(length), index) for index, length in enumerate(lengths))
     routes = [choose_route(chain, length, method) for length, _ in ascending]
     entries = max(chain.edges, entries_per_replicate)
@@ -164,11 +175,21 @@ def choose_route(chain: Chain, length: int, method: Method) -> str:
 
 def cheapest_route(chain: Chain, steps: int, stepping: float) -> str:
     """Where ``stepping`` is what the steps would cost, in nominal nanoseconds."""
+    costs = _costs(chain, steps, stepping)
+    return min(costs, key=costs.__getitem__)
+
+
+def nominal_cost(chain: Chain, length: int) -> float:
+    """Nanoseconds a replicate by ``auto``, from the same fixed rule."""
+    return min(_costs(chain, length - 1, step_cost(chain, length - 1)).values())
+
+
+def _costs(chain: Chain, steps: int, stepping: float) -> dict[str, float]:
     costs = {"step": stepping}
     if chain.size <= MAX_LEAP_STATES:
         costs["stacks"] = stacks_cost(chain, steps, to_beat=stepping)
         costs["bisection"] = bisection_cost(chain, steps, to_beat=min(costs.values()))
-    return min(costs, key=costs.__getitem__)
+    return costs
 
 
 def check_leap(chain: Chain) -> None:

@@ -1,5 +1,7 @@
 """The k-cover time of Chan et al., the measure of sample complexity that Fried and Wolfer compare with."""
 
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -7,11 +9,11 @@ import numpy as np
 from estimators import estimation, exact
 from estimators.errors import InputError
 from estimators.numbers import MAX_LENGTH
-from studies.axes import ALPHA, CHAIN, DELTA, LENGTH, PI_MIN, REPLICATE, START, STATES
+from studies.axes import ALPHA, CHAIN, DELTA, LENGTH, PI_MIN, REPLICATE, START, STATES, THEORY_GAP
 from studies.figures import Figure
 from studies.inference import LAZY_PSEUDO_GAP
 from studies.protocol import Axis, Kind, Risk, Variable
-from studies.simulation import check_chains, lazy_chain, start_of
+from studies.simulation import aperiodic, check_chains, lazy_chain, start_of
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -20,24 +22,38 @@ if TYPE_CHECKING:
     from studies.study import Study
 
 _MAX_SINGLE_STEPS = 1e10
+_WORST = "worst"
 
 
 def compute(block: Block) -> dict[str, Any]:
-    lazy, times = lazy_chain(block), block.empty("cover_time")
-    for row, visits in zip(times, block["visits"].tolist(), strict=True):
+    lazy, lengths = lazy_chain(block), block["length"].tolist()
+    times, uncovered, starts = (block.empty(name) for name in ("cover_time", "uncovered", "start_state"))
+    for row, visits in enumerate(block["visits"].tolist()):
         stream = block.stream().child(visits)
-        row[:] = estimation.cover_times(lazy, visits, stream=stream, replicates=block.replicates, start=start_of(block))
+        times_from = partial(estimation.cover_times, lazy, visits, stream=stream, replicates=block.replicates)
+        if block["start"] == _WORST and block.edition > 1:  # Before, that could only be a state's label.
+            worst = estimation.worst_starts(lazy, visits)
+            by_length = [worst.for_length(length) for length in lengths]
+            by_start = {start: times_from(start=start) for start in {worst.for_mean, *by_length}}
+            times[row], starts[row] = by_start[worst.for_mean], worst.for_mean
+            uncovered[row] = [by_start[start] > length for start, length in zip(by_length, lengths, strict=True)]
+        else:
+            start = start_of(block)
+            times[row], starts[row] = times_from(start=start), start if isinstance(start, int) else np.nan
+            uncovered[row] = times[row] > block["length"][:, None]
     return {
         "cover_time": times,
-        "uncovered": times[:, None] > block["length"][:, None],
+        "uncovered": uncovered,
+        "start_state": starts,
         "states": block["chain"].size,
         "pi_min": exact.stationary_law(block["chain"]).min(),
         "lazy_pseudo_gap": exact.pseudo_spectral_gap(lazy).value,
+        "theory_gap": exact.pseudo_spectral_gap(aperiodic(lazy)).value,
     }
 
 
 def check(study: Study) -> None:
-    check_chains(study)
+    check_chains(study, own_starts=[_WORST])
     visits, moving = int(study.axes["visits"][-1]), 1 - study.axes["alpha"][-1]
     for chain in study.objects("chain"):
         law = exact.stationary_law(chain)
@@ -58,11 +74,13 @@ def _check_visits(visits: int) -> None:
 
 
 def conclude(results: xr.Dataset) -> dict[str, xr.DataArray]:
-    scale = estimation.cover_time_scale(pi_min=results.pi_min, gap=results.lazy_pseudo_gap, visits=results.visits)
+    gap = results.get("theory_gap", results.lazy_pseudo_gap)
+    scale = estimation.cover_time_scale(pi_min=results.pi_min, gap=gap, visits=results.visits)
     length = scale * np.log(np.e / results.delta)
+    periodic = "(for a periodic chain, with the gap of its ½-lazy version)"
     return {
-        "cover_time_mean_theory": scale.assign_attrs(long_name="Chan et al.'s bound, without its logarithms"),
-        "sample_complexity_theory": length.assign_attrs(long_name="Chan et al.'s bound, times ln(e/δ)"),
+        "cover_time_mean_theory": scale.assign_attrs(long_name=f"Chan et al.'s bound, without logarithms {periodic}"),
+        "sample_complexity_theory": length.assign_attrs(long_name=f"Chan et al.'s bound, times ln(e/δ) {periodic}"),
     }
 
 
@@ -77,7 +95,14 @@ KIND = Kind(
         LENGTH,
         REPLICATE,
     ),
-    options=(START,),
+    options=(
+        replace(
+            START,
+            help='A state\'s label, "stationary", or "worst": the state from which covering takes longest.',
+            default=_WORST,
+            formerly={1: None},
+        ),
+    ),
     variables=(
         Variable(
             "cover_time",
@@ -92,9 +117,13 @@ KIND = Kind(
             ("chain", "alpha", "visits", "length", "replicate"),
             "bool",
         ),
+        Variable(
+            "start_state", "Position of the state from which the cover time is taken", ("chain", "alpha", "visits")
+        ),
         STATES,
         PI_MIN,
         LAZY_PSEUDO_GAP,
+        THEORY_GAP,
     ),
     compute=compute,
     check=check,

@@ -1,18 +1,18 @@
 """Testing a lazy trajectory against a reference chain (Fried and Wolfer, Example 3.6 and Lemma 4.4)."""
 
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from estimators import exact, identity, samplers
+from estimators import exact, identity
 from estimators.errors import InputError
 from studies.axes import ALPHA, CHAIN, CHAINS, DELTA, EPSILON, LENGTH, PI_MIN, REPLICATE, SAMPLER, START, STATES
 from studies.figures import Figure
 from studies.inference import LAZY_MIXING_TIME
 from studies.protocol import Axis, Input, Kind, Option, Risk, Variable
-from studies.simulation import check_chains, lazy_chain, start_of
+from studies.simulation import aperiodic, check_chains, lazy_chain, start_of
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from studies.block import Block
     from studies.study import Study
 
-_GENERATED = ("rarest-row", "every-row")
-_GROUP = 32
+_HARDEST = "hardest"
+_GENERATED = (_HARDEST, "rarest-row", "every-row")
 
 
 def _load(source: Any, reading: Reading) -> list[Input]:
@@ -58,70 +58,67 @@ def _alternative(given: Any, labels: Any, reference: Chain, epsilon: float, alph
     return chain.lazy(alpha), identity.chain_distance(chain, reference)
 
 
-def _group_size(block: Block) -> int:
-    """So many replicates are ranked in one null sample. With more, its luck would make the error bars too narrow."""
-    return max(1, min(_GROUP, block["simulations"] // 31))
+@lru_cache(maxsize=256)
+def _hardest(reference: Chain, labels: Any, epsilon: float, alpha: float, test: str, start: str | None) -> Chain:
+    """The lazy alternative. ``labels`` is there for the cache."""
+    return identity.hardest_alternative(reference, epsilon, alpha=alpha, test=test, start=start).lazy(alpha)
 
 
-def _p_values(block: Block, chain: Chain, stream: samplers.Stream, calibrations: dict[Any, Any]) -> np.ndarray:
-    """Of the trajectories of ``chain``, shaped ``(test, length, replicate)``."""
-    reference, p_values = lazy_chain(block), block.empty("null_p_value")
-    counts = partial(samplers.iter_counts, start=start_of(block), method=block["sampler"])
-    for batch in counts(chain, block["length"], stream=stream, replicates=block.replicates):
-        by_edge, forbidden = identity.on_reference_edges(batch.by_edge, chain, reference)
-        groups = np.array(batch.replicates) // _group_size(block)
-        for group in np.unique(groups).tolist():
-            rows = np.flatnonzero(groups == group)
-            for index, name in enumerate(block["test"]):
-                found = identity.TESTS[name].p_values(
-                    by_edge[rows], reference, calibrations[name, batch.length_index, group]
-                )
-                p_values[index, batch.length_index, batch.rows.start + rows] = np.where(forbidden[rows], 0, found)
-    return p_values
-
-
-def _calibrations(block: Block) -> dict[Any, Any]:
-    """For each test, length and group of replicates, the sorted null statistics."""
-    reference, simulations = lazy_chain(block), block["simulations"]
-    simulated = [name for name in block["test"] if identity.TESTS[name].simulated]
-    groups = range(block.replicates[0] // _group_size(block), block.replicates[-1] // _group_size(block) + 1)
-    found: dict[tuple[str, int, int], list[Any]] = {
-        (name, length, group): []
-        for name in block["test"]
-        for length in range(len(block["length"]))
-        for group in groups
-    }
-    for group in groups if simulated else ():
-        for batch in samplers.iter_counts(
-            reference,
-            block["length"],
-            stream=block.stream("chain", "alpha").child("null", group),
-            replicates=range(simulations),
-            start=start_of(block),
-            method=block["sampler"],
-        ):
-            for name in simulated:
-                found[name, batch.length_index, group].append(identity.TESTS[name].statistics(batch.by_edge, reference))
-    return {key: identity.TESTS[key[0]].calibrate(parts) for key, parts in found.items()}
+def _alternatives(block: Block) -> tuple[list[tuple[str, Chain]], list[float]]:
+    """Each test with its lazy alternative at each ε, and the distance at each ε."""
+    chain, given, alpha, epsilons = block["chain"], block["alternative"], block["alpha"], block["epsilon"].tolist()
+    if given == _HARDEST:
+        pairs = [
+            (test, _hardest(chain, chain.labels, epsilon, alpha, test, block["start"]))
+            for test in block["test"]
+            for epsilon in epsilons
+        ]
+        return pairs, [epsilon * identity.JUST_OVER for epsilon in epsilons]
+    labels = chain.labels, getattr(given, "labels", None)
+    others = [_alternative(given, labels, chain, epsilon, alpha) for epsilon in epsilons]
+    return [(test, other) for test in block["test"] for other, _ in others], [distance for _, distance in others]
 
 
 def compute(block: Block) -> dict[str, Any]:
-    chain, lazy, given, calibrations = block["chain"], lazy_chain(block), block["alternative"], _calibrations(block)
-    labels = chain.labels, getattr(given, "labels", None)
-    others = [_alternative(given, labels, chain, epsilon, block["alpha"]) for epsilon in block["epsilon"].tolist()]
-    null = _p_values(block, lazy, block.stream("chain", "alpha"), calibrations)
-    by_chain = {other: _p_values(block, other, block.stream(), calibrations) for other in dict(others)}
-    p_values = np.stack([by_chain[other] for other, _ in others], axis=1)
-    levels = block["level_share"] * block["delta"][:, None, None]
+    chain, lazy, lengths, simulations = (
+        block["chain"],
+        lazy_chain(block),
+        block["length"].tolist(),
+        block["simulations"],
+    )
+    trials = identity.Trials(
+        lazy, tuple(block["test"]), block.stream("chain", "alpha"), start_of(block), block["sampler"]
+    )
+    group = max(1, min(32, simulations // 31)) if block.edition == 1 else identity.group_size(simulations)
+    earlier = block.replicates.start % group  # A replicate's null sample depends on those before it in its group.
+    replicates = range(block.replicates.start - earlier, block.replicates.stop)
+    pairs, distances = _alternatives(block)
+    null = trials.observe(lazy, lengths, trials.stream, replicates)
+    others = dict.fromkeys(other for _, other in pairs)
+    seen = {other: trials.observe(other, lengths, block.stream(), replicates) for other in others}
+    decisions = identity.decide(
+        [*null.values(), *(seen[other][test] for test, other in pairs)],
+        trials,
+        lengths=lengths,
+        replicates=replicates,
+        levels=(block["level_share"] * block["delta"]).tolist(),
+        simulations=simulations,
+        group=group,
+        close_calls_apart=block.edition > 1,
+    )
+    p_values, rejected = (np.array(arrays)[..., earlier:] for arrays in zip(*decisions, strict=True))
+    tests = len(trials.tests)
     return {
-        "null_p_value": null,
-        "p_value": p_values,
-        "false_rejection": null[:, None] <= levels,
-        "false_acceptance": p_values[:, :, None] > levels,
-        "distance": [distance for _, distance in others],
+        "null_p_value": p_values[:tests],
+        "p_value": p_values[tests:].reshape(block.shape("p_value")),
+        "false_rejection": rejected[:tests],
+        "false_acceptance": ~rejected[tests:].reshape(block.shape("false_acceptance")),
+        "distance": distances,
+        "divergence_rate": np.reshape([identity.divergence_rate(other, lazy) for _, other in pairs], (tests, -1)),
         "states": chain.size,
         "pi_min": exact.stationary_law(chain).min(),
         "lazy_mixing_time": exact.mixing_time(lazy),
+        "theory_mixing_time": exact.mixing_time(aperiodic(lazy)),
     }
 
 
@@ -144,12 +141,13 @@ def conclude(results: xr.Dataset) -> dict[str, xr.DataArray]:
     length = identity.identity_sample_complexity(
         states=results.states,
         pi_min=results.pi_min,
-        lazy_mixing_time=results.lazy_mixing_time,
+        lazy_mixing_time=results.get("theory_mixing_time", results.lazy_mixing_time),
         alpha=results.alpha,
         epsilon=results.distance,
         delta=results.delta,
     )
-    return {"sample_complexity_theory": length.assign_attrs(long_name="Lemma 4.4's length, with c = 1")}
+    name = "Lemma 4.4's length, with c = 1 (for a periodic chain, with the mixing time of its ½-lazy version)"
+    return {"sample_complexity_theory": length.assign_attrs(long_name=name)}
 
 
 _TESTS = ("monte-carlo", "per-row", "e-value")
@@ -162,14 +160,23 @@ KIND = Kind(
         replace(CHAIN, help=f"The reference. {CHAIN.help}"),
         Axis(
             "alternative",
-            "A chain, or rarest-row or every-row for the reference with those rows moved just over ε.",
+            "A chain; hardest, for the chain just over ε away that the test is found to need longest for; "
+            "or rarest-row or every-row, for the reference with those rows moved just over ε.",
             "single",
             str,
-            _GENERATED[0],
+            _HARDEST,
             inputs=replace(CHAINS, load=_load, restore=_restore),
+            formerly={1: "rarest-row"},
         ),
         ALPHA,
-        Axis("test", "Tests, which see the same trajectories.", "shared", str, _TESTS[0], choices=_TESTS),
+        Axis(
+            "test",
+            "Tests, which see the same trajectories of the same chain.",
+            "shared",
+            str,
+            _TESTS[0],
+            choices=_TESTS,
+        ),
         replace(EPSILON, help="Distance ε of a generated alternative."),
         replace(DELTA, role="shared", help="Confidence δ: the chance allowed for each kind of error."),
         LENGTH,
@@ -201,9 +208,19 @@ KIND = Kind(
             "p_value", "p-value under the alternative", ("chain", "alternative", "alpha", "test", "epsilon", *_TAIL)
         ),
         Variable("distance", "Largest ℓ1 distance between rows of the two chains", ("chain", "alternative", "epsilon")),
+        Variable(
+            "divergence_rate",
+            "Divergence of the lazy alternative from the lazy reference, in nats a step",
+            ("chain", "alternative", "alpha", "test", "epsilon"),
+        ),
         STATES,
         PI_MIN,
         LAZY_MIXING_TIME,
+        Variable(
+            "theory_mixing_time",
+            "Mixing time of the observed reference, or of its ½-lazy version if it is periodic",
+            ("chain", "alpha"),
+        ),
     ),
     compute=compute,
     check=check,
@@ -224,5 +241,5 @@ KIND = Kind(
             limits=(0, 1),
         ),
     ),
-    grain=_GROUP,
+    grain=128,
 )

@@ -79,3 +79,18 @@ def test_lazifying_keeps_labels_and_order_and_refuses_to_invent_data():
     assert len(lazy) > 3
     with pytest.raises(InputError, match="last"):
         lazify([0, 1], alpha=0, seed=1, length=3)
+
+
+@pytest.mark.parametrize("source", ["two-state:p=0.2,q=0.3", [[0.8, 0.2], [0.3, 0.7]]])
+@pytest.mark.parametrize("start", [1, "1", "stationary"])
+def test_batches_take_whatever_sample_counts_takes(source, start):
+    whole = sample_counts(source, 1e6, replicates=5, seed=3, start=start)
+    for lengths, stream, replicates in (([1e6], Stream(3), range(5)), (1e6, 3, 5)):
+        (batch,) = iter_counts(source, lengths, stream=stream, replicates=replicates, start=start)
+        assert (batch.matrices == whole).all()
+
+
+@pytest.mark.parametrize(("settings", "cause"), [({"start": 2}, "from 0 to 1"), ({"replicates": -1}, "at least 0")])
+def test_batches_refuse_a_bad_start_or_number_of_replicates(settings, cause):
+    with pytest.raises(InputError, match=cause):
+        next(iter_counts("two-state:p=0.2,q=0.3", [10], **{"stream": 0, "replicates": 1} | settings))
