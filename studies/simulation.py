@@ -3,6 +3,7 @@
 Every kind that draws from here sees the same trajectories for the same seed, chain and α.
 """
 
+import math
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -11,6 +12,8 @@ from estimators import exact, samplers
 from estimators.errors import InputError
 
 if TYPE_CHECKING:
+    import xarray as xr
+
     from estimators.chains import Chain
     from studies.block import Block
     from studies.study import Study
@@ -27,6 +30,13 @@ def aperiodic(chain: Chain) -> Chain:
     A periodic chain never mixes, but a trajectory of it can be turned into a longer one of its lazy version.
     """
     return chain.lazy(0.5) if exact.is_irreducible(chain) and exact.period(chain) > 1 else chain
+
+
+def theory_named(length: xr.DataArray, name: str, *, periodic: xr.DataArray) -> xr.DataArray:
+    """A theory's length under a name that says so where it rests on :func:`aperiodic`."""
+    if (periodic & (length < math.inf)).any():
+        name += "; for a periodic chain, by the mixing of its ½-lazy version"
+    return length.assign_attrs(long_name=name)
 
 
 def start_of(block: Block) -> samplers.Start:

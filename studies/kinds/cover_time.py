@@ -13,7 +13,7 @@ from studies.axes import ALPHA, CHAIN, DELTA, LENGTH, PI_MIN, REPLICATE, START, 
 from studies.figures import Figure
 from studies.inference import LAZY_PSEUDO_GAP
 from studies.protocol import Axis, Kind, Risk, Variable
-from studies.simulation import aperiodic, check_chains, lazy_chain, start_of
+from studies.simulation import aperiodic, check_chains, lazy_chain, start_of, theory_named
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -77,10 +77,10 @@ def conclude(results: xr.Dataset) -> dict[str, xr.DataArray]:
     gap = results.get("theory_gap", results.lazy_pseudo_gap)
     scale = estimation.cover_time_scale(pi_min=results.pi_min, gap=gap, visits=results.visits)
     length = scale * np.log(np.e / results.delta)
-    periodic = "(for a periodic chain, with the gap of its ½-lazy version)"
+    named = partial(theory_named, periodic=results.lazy_pseudo_gap == 0)
     return {
-        "cover_time_mean_theory": scale.assign_attrs(long_name=f"Chan et al.'s bound, without logarithms {periodic}"),
-        "sample_complexity_theory": length.assign_attrs(long_name=f"Chan et al.'s bound, times ln(e/δ) {periodic}"),
+        "cover_time_mean_theory": named(scale, "Chan et al.'s bound, without its logarithms"),
+        "sample_complexity_theory": named(length, "Chan et al.'s bound, times ln(e/δ)"),
     }
 
 

@@ -12,7 +12,7 @@ from studies.axes import ALPHA, CHAIN, CHAINS, DELTA, EPSILON, LENGTH, PI_MIN, R
 from studies.figures import Figure
 from studies.inference import LAZY_MIXING_TIME
 from studies.protocol import Axis, Input, Kind, Option, Risk, Variable
-from studies.simulation import aperiodic, check_chains, lazy_chain, start_of
+from studies.simulation import aperiodic, check_chains, lazy_chain, start_of, theory_named
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -146,8 +146,8 @@ def conclude(results: xr.Dataset) -> dict[str, xr.DataArray]:
         epsilon=results.distance,
         delta=results.delta,
     )
-    name = "Lemma 4.4's length, with c = 1 (for a periodic chain, with the mixing time of its ½-lazy version)"
-    return {"sample_complexity_theory": length.assign_attrs(long_name=name)}
+    name = "Lemma 4.4's length, with c = 1"
+    return {"sample_complexity_theory": theory_named(length, name, periodic=results.lazy_mixing_time == np.inf)}
 
 
 _TESTS = ("monte-carlo", "per-row", "e-value")

@@ -11,7 +11,7 @@ from estimators import chains, estimation, exact, samplers
 from estimators.errors import InputError
 from studies.axes import ALPHA, CHAIN, DELTA, EPSILON, LENGTH, PI_MIN, REPLICATE, SAMPLER, START, STATES, THEORY_GAP
 from studies.protocol import Axis, Kind, Option, Risk, Variable
-from studies.simulation import aperiodic, check_chains, lazy_chain, lazy_counts, start_of
+from studies.simulation import aperiodic, check_chains, lazy_chain, lazy_counts, start_of, theory_named
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -105,8 +105,8 @@ def conclude(results: xr.Dataset) -> dict[str, xr.DataArray]:
         accuracy=results.get("accuracy", (1 - results.alpha) * results.epsilon),
         delta=results.delta,
     )
-    name = "Lemma 4.3's length, with c = 1 (for a periodic chain, with the gap of its ½-lazy version)"
-    return {"sample_complexity_theory": length.assign_attrs(long_name=name)}
+    name = "Lemma 4.3's length, with c = 1"
+    return {"sample_complexity_theory": theory_named(length, name, periodic=results.lazy_pseudo_gap == 0)}
 
 
 _MIX = Option(

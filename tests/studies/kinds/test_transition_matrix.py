@@ -62,6 +62,7 @@ def test_the_theory_of_a_periodic_chain_takes_the_gap_of_its_half_lazy_version(e
     theory = theory_of(evaluate, chain="cycle:d=200", epsilon=0.9)
     assert theory.item() == pytest.approx(200 * math.log(200 * math.sqrt(200) / 0.05) / gap)
     assert "½-lazy" in theory.long_name
+    assert "½-lazy" not in theory_of(evaluate, chain="cycle:d=5").long_name
 
 
 def frequencies(counts):
