@@ -4,11 +4,14 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from estimators.errors import InputError, unknown_name
+
+if TYPE_CHECKING:
+    from scipy.sparse import coo_array
 
 
 @contextmanager
@@ -32,7 +35,7 @@ def read_text(path: Path, characters: int = -1) -> str:
         return file.read(characters)
 
 
-def read_market(path: Path, check_size: Callable[[int, int], None]) -> Any:
+def read_market(path: Path, check_size: Callable[[int, int], None]) -> np.ndarray | coo_array:
     """A Matrix Market file. Its size and its number of entries are checked before any is read."""
     from scipy.io import mminfo, mmread
 

@@ -58,10 +58,8 @@ def _read_regular(
     import pyarrow
     from pyarrow import csv
 
-    from estimators.files.distinct import distinct_texts
-
     names = list(map(str, range(max(width, *map(len, table.rows)))))
-    coded = dict.fromkeys((names[k] for k in positions), pyarrow.binary())
+    coded = dict.fromkeys((names[k] for k in positions), pyarrow.dictionary(pyarrow.int32(), pyarrow.binary()))
     multiline = any("\n" in "".join(row) for row in table.rows)
     found = csv.read_csv(
         table.path,
@@ -71,10 +69,10 @@ def _read_regular(
     )
     columns = []
     for position in positions:
-        codes, distinct = distinct_texts(found[names[position]])
+        column = found[names[position]].combine_chunks()
         with reading_file(table.path, "text"):
-            texts = list(map(bytes.decode, distinct))
+            texts = list(map(bytes.decode, column.dictionary.to_pylist()))
         if any(text[:1] == " " and text.lstrip()[:1] == '"' for text in texts):
             raise pyarrow.ArrowInvalid("a space before a quote")
-        columns.append(Coded(codes, list(map(str.strip, texts))))
+        columns.append(Coded(np.from_dlpack(column.indices), list(map(str.strip, texts))))
     return columns, None if plain is None else found[names[plain]].to_numpy()

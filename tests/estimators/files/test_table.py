@@ -1,11 +1,7 @@
 import numpy as np
-import pyarrow
 import pytest
-from hypothesis import example, given
-from hypothesis import strategies as st
 
 from estimators import InputError, files
-from estimators.files.distinct import distinct_texts
 
 CLEAN = [["day", "sky"], ["1", "light rain"], ["2", "sun"], ["3", "sun"]]
 
@@ -52,14 +48,15 @@ def test_the_columns_of_a_long_file_are_those_of_its_rows(tmp_path, ragged):
         assert first.astype(int).tolist() == list(range(501))
 
 
-@given(st.lists(st.lists(st.binary(max_size=17) | st.sampled_from([b"", b"\0", b"a", b"a\0", b"12345678"]))))
-@example([[str(k).encode() for k in range(count)] * 2 for count in (10_000, 2**14)])
-@example([[str(k).encode() for k in range(20_000)]])
-def test_a_coded_column_gives_back_its_texts(chunks):
-    column = pyarrow.chunked_array([pyarrow.array([b"cut", *chunk])[1:] for chunk in chunks], pyarrow.binary())
-    codes, texts = distinct_texts(column)
-    assert [texts[code] for code in codes] == column.to_pylist()
-    assert len(set(texts)) == len(texts)
+@pytest.mark.parametrize("distinct", [3, 70_000])
+def test_labels_keep_their_codes_from_block_to_block_of_a_long_file(tmp_path, distinct):
+    """Later blocks meet the labels in another order. None of them means a missing value."""
+    names = ["NA", "", "null", *(f"a long label, é {k}" for k in range(distinct))]
+    labels = [names[k] for k in np.random.default_rng(0).integers(len(names), size=200_000)]
+    (tmp_path / "t.csv").write_text("".join(f"1;{label}\n" for label in labels))
+    (column,), _ = files.read_columns(files.read_table(tmp_path / "t.csv", separator=";", characters=2000), 2, [1])
+    assert [column.values[code] for code in column.codes] == labels
+    assert column.values == list(dict.fromkeys(labels))
 
 
 def test_a_long_file_with_late_bytes_that_are_not_text_is_refused(tmp_path):
