@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from estimators.chains.chain import check_size
-from estimators.chains.spec import by_name
 from estimators.errors import InputError
+from estimators.specs import by_name
 
 
 def cycle(d: int) -> Any:

@@ -2,9 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import eigh, polar, qr
+from scipy.sparse import csr_array
+from scipy.sparse.linalg import eigsh
 
 from estimators.arrays import FloatArray
 from estimators.communities.costs import Tally, tally
@@ -60,7 +63,7 @@ def spectral_partition(
 
 
 def _search(
-    matrix: Any, network: Network, cost: Callable[[Tally], float], most: int, generator: np.random.Generator
+    matrix: csr_array, network: Network, cost: Callable[[Tally], float], most: int, generator: np.random.Generator
 ) -> Nodes:
     """The cheapest split found. The range of k is doubled for as long as the best lies in its upper half."""
     splits: dict[int, _Split] = {}
@@ -99,19 +102,14 @@ def louvain_partition(network: Network, generator: np.random.Generator) -> Nodes
     return partition
 
 
-def _matrix(network: Network) -> Any:
-    from scipy.sparse import csr_array
-
+def _matrix(network: Network) -> csr_array:
     return csr_array((network.weights, network.targets, network.row_starts), shape=(network.size, network.size))
 
 
 def _leading_eigenvectors(
-    matrix: Any, degrees: FloatArray, count: int, generator: np.random.Generator
+    matrix: csr_array, degrees: FloatArray, count: int, generator: np.random.Generator
 ) -> tuple[FloatArray, FloatArray]:
     """The walk's largest eigenvalues, descending, and its eigenvectors times the roots of the degrees."""
-    from scipy.linalg import eigh
-    from scipy.sparse.linalg import eigsh
-
     size, scale = len(degrees), degrees**-0.5
     symmetric = (matrix * scale * scale[:, None]).tocsr()
     if size <= _MOST_DENSE_NODES:
@@ -124,7 +122,5 @@ def _leading_eigenvectors(
 
 def _assign(vectors: FloatArray) -> Nodes:
     """Damle, Minden and Ying's rounding: pivoted QR picks a node for each group, and each node takes the nearest."""
-    from scipy.linalg import polar, qr
-
     pivots = qr(vectors.T, mode="r", pivoting=True)[1][: vectors.shape[1]]
     return np.argmax(np.abs(vectors @ polar(vectors[pivots].T)[0]), axis=1).astype(np.uint32)

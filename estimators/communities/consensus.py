@@ -56,13 +56,18 @@ def _look_further_back(network: Network, head_starts: IntArray, runners: IntArra
     """``F_T = F_(T-1) ∘ f_(-T)`` for each coupling. The arrays hold a node's couplings side by side, four to a pass."""
     lanes, one, two, three = np.uint64(COUPLINGS), np.uint64(1), np.uint64(2), np.uint64(3)
     for node in range(len(network.degrees)):
-        own = _OUTSIDER
+        head_start = _OUTSIDER
         for entry in row(network, node):
-            own = max(own, head_starts[entry])
+            head_start = max(head_start, head_starts[entry])
         for quartet in range(np.uint64(COUPLINGS // 4)):
             lane = np.uint64(4) * quartet
             at = np.uint64(node) * lanes + lane
-            a, b, c, d = own + runners[at], own + runners[at + one], own + runners[at + two], own + runners[at + three]
+            a, b, c, d = (
+                head_start + runners[at],
+                head_start + runners[at + one],
+                head_start + runners[at + two],
+                head_start + runners[at + three],
+            )
             for entry in row(network, node):
                 to, lead = network.targets[entry] * lanes + lane, head_starts[entry]
                 a, b = max(a, lead + runners[to]), max(b, lead + runners[to + one])

@@ -112,15 +112,15 @@ def _log_factorials(sizes: FloatArray) -> float:
 @kernel
 def _add_up(network: Network, partition: Nodes, sums: FloatArray) -> None:
     for node in range(len(partition)):
-        own, degree, weight, edges = partition[node], network.degrees[node], 0.0, 0
+        home, degree, weight, edges = partition[node], network.degrees[node], 0.0, 0
         for entry in row(network, node):
             if network.targets[entry] > node:
                 break
-            inside = partition[network.targets[entry]] == own
+            inside = partition[network.targets[entry]] == home
             weight += factor(inside) * network.weights[entry]
             edges += inside
-        sums[own, 0] += 1
-        sums[own, 1] += degree
-        sums[own, 2] += degree * degree
-        sums[own, 3] += weight
-        sums[own, 4] += edges
+        sums[home, 0] += 1
+        sums[home, 1] += degree
+        sums[home, 2] += degree * degree
+        sums[home, 3] += weight
+        sums[home, 4] += edges

@@ -4,11 +4,10 @@ import copy
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
 
-from estimators import graphs
 from estimators.arrays import IntArray
 from estimators.communities.baselines import Groups, louvain_partition, spectral_partition
 from estimators.communities.consensus import consensus_partitions
@@ -21,6 +20,10 @@ from estimators.communities.refinement import refine
 from estimators.communities.result import NEVER, Communities, CriticalTime, Merges, by_size
 from estimators.errors import InputError, unknown_name
 from estimators.graphs.graph import Graph
+from estimators.graphs.like import GraphLike
+from estimators.graphs.load import as_graph
+from estimators.graphs.reading import GraphReading
+from estimators.graphs.truth import Truth, known_communities
 from estimators.samplers.streams import Stream
 
 _WALKS = {"consensus": consensus_partitions, "walks": consensus_partitions, "poster": poster_partitions}
@@ -33,30 +36,78 @@ _GEOMETRIC_NOTE = (
 
 
 def find_communities(
-    graph: Any,
+    graph: GraphLike,
     *,
     method: Method = "consensus",
     cost: CostName | None = None,
     groups: int | None = None,
     max_groups: int | None = None,
+    truth: Truth | None = None,
     seed: int | np.random.Generator = 0,
+    reading: GraphReading | None = None,
+    **options: object,
 ) -> Communities:
-    """Partition a graph, given as a file, a spec, a networkx graph or a matrix of weights.
+    """Partition a graph into communities, by random walks that coalesce.
 
-    ``cost`` is by default the description length; but modularity for ``poster`` and ``louvain``, and on a graph that
-    proves to be geometric. ``groups`` fixes the number of eigenvectors for ``spectral``, and ``max_groups`` caps it.
+    Parameters
+    ----------
+    graph : GraphLike
+        A file, a spec such as ``"lfr:n=1000"``, a networkx graph, or a matrix of weights.
+    method : {"consensus", "poster", "spectral", "louvain", "walks", "moves"}
+        ``consensus`` runs coalescing walks and then local moves, and ``walks`` and ``moves`` are those stages alone.
+        ``poster`` is the method of Asadi et al., ``spectral`` uses the walk's eigenvectors, and ``louvain`` is
+        networkx's.
+    cost : {"description", "modularity", "j"}, optional
+        What is minimised. By default it is the description length; but modularity for ``poster`` and ``louvain``, and
+        on a graph that proves to be geometric.
+    groups : int, optional
+        The number of communities, for the spectral method.
+    max_groups : int, optional
+        The most communities that the spectral method tries in a component.
+    truth : str, path, mapping or sequence, optional
+        Known communities to score the result against: an attribute of the nodes, a file of nodes and communities, a
+        mapping from nodes, or a value for each node. They play no part in finding the partition.
+    seed : int or numpy.random.Generator
+        Keys the random numbers.
+    reading, **options
+        How to read the graph, as for :func:`as_graph`.
+
+    Returns
+    -------
+    Communities
+        ``membership`` maps each node to its community, and ``count``, ``modularity`` and ``cost`` describe the
+        partition. With a ``truth``, ``scores`` holds ``nmi`` and ``adjusted_rand``.
+
+    Examples
+    --------
+    >>> found = lazychain.find_communities("sbm:blocks=3,size=20,p=0.9,q=0.02", truth="community")
+    >>> found.count
+    3
+    >>> found.scores
+    Agreement(nmi=1.0, adjusted_rand=1.0)
     """
     if cost is not None and cost not in COSTS:
         raise unknown_name("cost", cost, get_args(CostName))
     if groups is not None and method != "spectral":
         raise InputError("only the spectral method takes a number of groups; the others find it.")
     check_max_groups(max_groups)
-    graph = graphs.as_graph(graph)
+    graph = as_graph(graph, reading, **options)
+    known = None if truth is None else known_communities(graph, truth)
     check_method(method, name=graph.name, nodes=graph.size)
     generator = seed if isinstance(seed, np.random.Generator) else Stream(seed, "communities").generator()
+    found = _by_suitable_cost(graph, method, Groups(groups, max_groups), cost, generator)
+    notes = found.notes
+    if known is not None and (unknown := int(np.sum(known < 0))):
+        notes += (f"Nodes with no known community ({unknown:,}) are left out of the scores.",)
+    return replace(found, notes=notes, truth=known, seed=None if isinstance(seed, np.random.Generator) else seed)
+
+
+def _by_suitable_cost(
+    graph: Graph, method: Method, groups: Groups, cost: CostName | None, generator: np.random.Generator
+) -> Communities:
     network, positions = shuffled_network(graph, generator)
-    find = partial(_find, graph, network, positions, method, Groups(groups, max_groups))
-    if cost is not None or groups is not None or method not in _CHOOSE_THEIR_COST:
+    find = partial(_find, graph, network, positions, method, groups)
+    if cost is not None or groups.exactly is not None or method not in _CHOOSE_THEIR_COST:
         return find(cost or usual_cost(method), generator)
     afresh = copy.deepcopy(generator)  # So the second result is the one that asking for modularity gives.
     found = find("description", generator)

@@ -68,9 +68,9 @@ def _gather(network: Network, node: int, groups: Nodes, links: FloatArray, linke
 @inlined
 def _lead(network: Network, node: int, partition: Nodes) -> float:
     """A node's weight to its own community, less that to all others together. It is quick to sum, and settles most."""
-    lead, own = 0.0, partition[node]
+    lead, home = 0.0, partition[node]
     for entry in row(network, node):
-        lead += (2 * factor(partition[network.targets[entry]] == own) - 1) * network.weights[entry]
+        lead += (2 * factor(partition[network.targets[entry]] == home) - 1) * network.weights[entry]
     return lead
 
 
@@ -97,13 +97,13 @@ def _move_nodes(
         node = queue[head]
         head, waiting = head + 1 if head + 1 < size else 0, waiting - 1
         queued[node] = False
-        own, degree = np.int64(partition[node]), network.degrees[node]
-        if members[own] > 1 and _lead(network, node, partition) > penalty * degree * volumes[own]:
+        home, degree = np.int64(partition[node]), network.degrees[node]
+        if members[home] > 1 and _lead(network, node, partition) > penalty * degree * volumes[home]:
             continue
         count = _gather(network, node, partition, links, linked, 0)
-        volumes[own] -= degree
-        best, best_gain = own, links[own] - penalty * degree * volumes[own] + _TIE * degree
-        if best_gain < 0 and members[own] > 1:
+        volumes[home] -= degree
+        best, best_gain = home, links[home] - penalty * degree * volumes[home] + _TIE * degree
+        if best_gain < 0 and members[home] > 1:
             best, best_gain = empty[spare - 1], 0.0
         for k in range(count):
             community = linked[k]
@@ -112,14 +112,14 @@ def _move_nodes(
             if gain > best_gain:
                 best, best_gain = np.int64(community), gain
         volumes[best] += degree
-        if best == own:
+        if best == home:
             continue
         partition[node] = best
         spare -= members[best] == 0
         members[best] += 1
-        members[own] -= 1
-        if members[own] == 0:
-            empty[spare], volumes[own] = own, 0.0
+        members[home] -= 1
+        if members[home] == 0:
+            empty[spare], volumes[home] = home, 0.0
             spare += 1
         for entry in row(network, node):
             neighbour = network.targets[entry]

@@ -16,6 +16,7 @@ from .geometry import geometric_constants as geometric_constants
 from .laziness import LazyCost as LazyCost
 from .laziness import lazy_cost as lazy_cost
 from .laziness import lazy_costs as lazy_costs
+from .limits import MAX_POWER_STATES as MAX_POWER_STATES
 from .names import DISTANCE_BOUNDS as DISTANCE_BOUNDS
 from .names import LAZY_CLAIMS as LAZY_CLAIMS
 from .passage import Absorption as Absorption
@@ -24,7 +25,6 @@ from .passage import entropy_rate as entropy_rate
 from .passage import hitting_times as hitting_times
 from .passage import kemeny_constant as kemeny_constant
 from .pseudo import PseudoGap as PseudoGap
-from .quantities import MAX_POWER_STATES as MAX_POWER_STATES
 from .quantities import absolute_gap as absolute_gap
 from .quantities import average_mixing_time as average_mixing_time
 from .quantities import distance_curves as distance_curves

@@ -1,7 +1,6 @@
 """The leading eigenvalue of a large operator that is not symmetric, with a bound on the work spent."""
 
 import math
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array
@@ -9,8 +8,8 @@ from scipy.sparse.linalg import ArpackError, LinearOperator, eigs
 
 from estimators.arrays import FloatArray
 from estimators.exact.lanczos import MAX_WORK, Operator, compact, random_vector
+from estimators.exact.limits import RESOLUTION
 from estimators.exact.ordering import Factors, elimination_order
-from estimators.exact.rates import RESOLUTION
 
 _POWER = 48
 _PROBES = 16
@@ -90,7 +89,9 @@ class LeadingGap:
         return math.nan
 
 
-def _largest(operator: Operator, start: FloatArray, count: int, basis: int, restarts: int) -> tuple[Any, Any]:
+def _largest(
+    operator: Operator, start: FloatArray, count: int, basis: int, restarts: int
+) -> tuple[np.ndarray, np.ndarray]:
     """The eigenvalues of largest modulus, and their vectors; none if they do not all converge."""
     wrapped = LinearOperator((len(start),) * 2, operator, dtype=float)
     try:

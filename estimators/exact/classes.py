@@ -3,22 +3,17 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
 
 import numpy as np
 
-from estimators import chains
 from estimators.arrays import IntArray, spans
 from estimators.chains.chain import Chain
+from estimators.chains.like import ChainLike
+from estimators.chains.load import as_chain
 from estimators.errors import InputError
 from estimators.exact.support import Components, complete_components, components, plainly_ergodic
 
 _PLAIN_STATES = 256
-
-
-def chain_of(source: Any) -> Chain:
-    """``as_chain``, without importing the readers for what is a chain already."""
-    return source if isinstance(source, Chain) else chains.as_chain(source)
 
 
 @dataclass(frozen=True)
@@ -61,9 +56,9 @@ class Structure:
         return self.irreducible and self.periods == [1]
 
 
-def structure(chain: Any) -> Structure:
+def structure(chain: ChainLike) -> Structure:
     """The classes, transient states and periods. Every positive entry counts, however small."""
-    chain = chain_of(chain)
+    chain = as_chain(chain)
     return _complete(chain.size) if chain.edges == chain.size**2 else _structure(chain)
 
 
@@ -79,23 +74,23 @@ def _structure(chain: Chain) -> Structure:
     return Structure(components(chain.size, chain.sources, chain.targets))
 
 
-def is_irreducible(chain: Any) -> bool:
+def is_irreducible(chain: ChainLike) -> bool:
     return structure(chain).irreducible
 
 
-def is_ergodic(chain: Any) -> bool:
+def is_ergodic(chain: ChainLike) -> bool:
     """Whether the chain is irreducible and aperiodic."""
     return structure(chain).ergodic
 
 
-def period(chain: Any) -> int:
+def period(chain: ChainLike) -> int:
     """The period; for a reducible chain, the least common multiple of those of its closed classes."""
     return structure(chain).period
 
 
-def require_irreducible(chain: Any) -> None:
+def require_irreducible(chain: ChainLike) -> None:
     """Refuse a reducible chain, naming a state that cannot reach another."""
-    chain = chain_of(chain)
+    chain = as_chain(chain)
     if (found := structure(chain)).irreducible:
         return
     trap, membership = found.closed_classes[0], found.components.membership

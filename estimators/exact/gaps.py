@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from estimators.arrays import FloatArray, IntArray
+from estimators.exact.limits import RESOLUTION
 from estimators.exact.pseudo import PseudoGap, pseudo_gaps, terms
-from estimators.exact.rates import RESOLUTION, Modes
+from estimators.exact.rates import Modes
 from estimators.exact.stack import Stack, pick
 
 
@@ -62,7 +63,7 @@ class Gaps(Stack):
         return gaps
 
     @cached_property
-    def pseudo_gap(self) -> PseudoGap:
+    def pseudo_gap(self) -> PseudoGap[FloatArray, FloatArray]:
         value, k = np.where(self.converges, self.multiplicative_gap, 0), np.ones(len(self))
         ergodic = self.converges & self.irreducible
         high = value.copy()

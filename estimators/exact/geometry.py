@@ -3,13 +3,14 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
 from estimators.arrays import BoolArray, FloatArray
 from estimators.chains.chain import Chain
-from estimators.exact.classes import chain_of, require_irreducible
+from estimators.chains.like import ChainLike
+from estimators.chains.load import as_chain
+from estimators.exact.classes import require_irreducible
 from estimators.exact.paths import path_constants
 from estimators.exact.quantities import limited, stationary_law
 from estimators.exact.rates import top_pair
@@ -36,9 +37,9 @@ class Geometry:
     """Dirichlet form over variance for the distance from a remote state: at least ``1 - λ₂``."""
 
 
-def geometric_constants(chain: Any) -> Geometry:
+def geometric_constants(chain: ChainLike) -> Geometry:
     """Paths are found for up to 2,048 states, and the least cut for up to 18."""
-    chain = chain_of(chain)
+    chain = as_chain(chain)
     require_irreducible(chain)
     return _constants(chain)
 

@@ -3,16 +3,15 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import eigh_tridiagonal
-from scipy.sparse import csr_array, diags_array, eye_array, triu
+from scipy.sparse import csr_array, diags_array, eye_array, sparray, triu
 
-from estimators.arrays import FloatArray
+from estimators.arrays import FloatArray, IntArray
+from estimators.exact.limits import RESOLUTION
 from estimators.exact.ordering import Factors, elimination_order
-from estimators.exact.rates import RESOLUTION
 
 type Operator = Callable[[FloatArray], FloatArray]
 
@@ -30,7 +29,7 @@ class Ritz:
     vector: Callable[[], FloatArray]
 
 
-def compact(matrix: Any) -> csr_array:
+def compact(matrix: sparray) -> csr_array:
     """With 32-bit indices, which make products faster."""
     rows = csr_array(matrix)
     return csr_array((rows.data, rows.indices.astype(np.int32), rows.indptr.astype(np.int32)), shape=rows.shape)
@@ -121,7 +120,7 @@ class Energy:
     def _converged(self, value: float, residual: float) -> bool:
         return residual <= max(RESOLUTION * value, 2e-15 * self.norm)
 
-    def _by_shifts(self, matrix: csr_array, vector: FloatArray, order: Any) -> float:
+    def _by_shifts(self, matrix: csr_array, vector: FloatArray, order: IntArray) -> float:
         """Invert, at a shift that closes in on the eigenvalue from below, which parts it from its neighbours."""
         shift = -1e-14 * self.norm
         for _ in range(12):

@@ -6,14 +6,14 @@ one with small separators is eliminated. Each way reads only the entries off the
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
 
 import numpy as np
-from scipy.sparse import csgraph, csr_array, diags_array
+from scipy.sparse import csgraph, csr_array, diags_array, sparray
 
 from estimators.arrays import FloatArray, IntArray
 from estimators.exact.elimination import stationary_weights
-from estimators.exact.stack import BALANCE_TOLERANCE
+from estimators.exact.limits import BALANCE_TOLERANCE
+from estimators.exact.ordering import elimination_order
 
 type Law = tuple[FloatArray, FloatArray]
 """π and ln π."""
@@ -24,7 +24,7 @@ _GROUPS = 256
 _STEPS = 40
 
 
-def moves_of(matrix: Any) -> csr_array:
+def moves_of(matrix: FloatArray | sparray) -> csr_array:
     """The matrix without its diagonal."""
     moves = csr_array(matrix)
     moves = moves - diags_array(moves.diagonal(), format="csr")
@@ -81,8 +81,7 @@ def _normalised(values: FloatArray, powers: IntArray) -> Law:
 
 
 def _eliminated_law(moves: csr_array, max_work: float) -> Law | None:
-    from estimators.exact.ordering import elimination_order
-    from estimators.exact.wide import eliminated_weights
+    from estimators.exact.wide import eliminated_weights  # Few chains need it, and it loads Numba.
 
     size = moves.shape[0]
     order = elimination_order(moves) if size > 64 and moves.nnz < size**2 / 8 else np.arange(size)

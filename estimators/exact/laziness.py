@@ -4,16 +4,17 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from estimators.arrays import FloatArray
 from estimators.chains.chain import Chain
+from estimators.chains.like import ChainLike
+from estimators.chains.load import as_chain
 from estimators.errors import unknown_name
 from estimators.exact import quantities
-from estimators.exact.classes import chain_of, require_irreducible
+from estimators.exact.classes import require_irreducible
 from estimators.exact.distances import first_times
 from estimators.exact.gaps import Gaps
 from estimators.exact.names import LAZY_CLAIMS
@@ -82,9 +83,9 @@ class LazyCost:
         return truth, bound, ratio
 
 
-def lazy_cost(chain: Any, alpha: ArrayLike, epsilon: ArrayLike = 0.25) -> LazyCost:
+def lazy_cost(chain: ChainLike, alpha: ArrayLike, epsilon: ArrayLike = 0.25) -> LazyCost:
     """The speed of an irreducible chain and of its lazy versions, for each α and each threshold ε."""
-    return _cost(lambda alphas, goals: _table([chain_of(chain)], alphas, goals)[0], alpha, epsilon)
+    return _cost(lambda alphas, goals: _table([as_chain(chain)], alphas, goals)[0], alpha, epsilon)
 
 
 def lazy_costs(chains: Sequence[Chain], alpha: ArrayLike, epsilon: ArrayLike = 0.25) -> LazyCost:

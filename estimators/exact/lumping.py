@@ -4,28 +4,27 @@ Merging states that have the same row removes eigenvalues 0 and keeps all others
 chains on the last few symbols of a sequence, owe their large Jordan blocks to such rows.
 """
 
-from typing import Any
-
 import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array
 
+from estimators.arrays import FloatArray
 from estimators.exact.large_law import moves_of
 
 
-def lumped(matrix: Any) -> tuple[csr_array, float]:
+def lumped(matrix: FloatArray | csr_array) -> tuple[csr_array, float]:
     """A transition matrix with fewer states if there is one, and 1 minus the one eigenvalue that it has lost.
 
     Rows are compared as they are, and then with as much laziness as possible taken out.
     """
-    matrix, moves = csr_array(matrix, copy=True), moves_of(matrix)
+    whole, moves = csr_array(matrix, copy=True), moves_of(matrix)
     rates = moves.sum(axis=1)
     fastest = float(rates.max())
     restless = moves + diags_array(np.where(rates < fastest * (1 - 1e-13), fastest - rates, 0))
-    for rows, gap in ((matrix, 1.0), (restless.tocsr(), fastest)):
+    for rows, gap in ((whole, 1.0), (restless.tocsr(), fastest)):
         merged = _merged(rows)
-        if merged.shape[0] < matrix.shape[0]:
+        if merged.shape[0] < whole.shape[0]:
             return merged + max(1 - gap, 0) * eye_array(merged.shape[0], format="csr"), min(gap, 1)
-    return matrix, 1.0
+    return whole, 1.0
 
 
 def _merged(moves: csr_array) -> csr_array:

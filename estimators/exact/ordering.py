@@ -1,9 +1,7 @@
 """The order in which to eliminate the states of a sparse chain, and whether elimination is affordable."""
 
-from typing import Any
-
 import numpy as np
-from scipy.sparse import csgraph, csr_array, diags_array
+from scipy.sparse import csgraph, csr_array, diags_array, sparray
 from scipy.sparse.linalg import spilu, splu
 
 from estimators.arrays import IntArray
@@ -13,7 +11,7 @@ _MAX_CYCLES = 5000
 _MAX_HUBS = 200
 
 
-def undirected(matrix: Any) -> csr_array:
+def undirected(matrix: sparray) -> csr_array:
     """The graph of a matrix's entries off the diagonal, in both directions."""
     entries = matrix.tocoo()
     moving = entries.row != entries.col
@@ -21,7 +19,7 @@ def undirected(matrix: Any) -> csr_array:
     return graph + graph.T
 
 
-def elimination_order(matrix: Any) -> IntArray | None:
+def elimination_order(matrix: sparray) -> IntArray | None:
     """Least degree first, and hubs last. ``None`` for a graph, such as an expander, that would fill in."""
     graph = undirected(matrix)
     degrees = np.diff(graph.indptr)
@@ -41,7 +39,7 @@ def elimination_order(matrix: Any) -> IntArray | None:
 class Factors:
     """The inverse of a sparse matrix that needs little pivoting, as a function."""
 
-    def __init__(self, matrix: Any, order: IntArray) -> None:
+    def __init__(self, matrix: sparray, order: IntArray) -> None:
         self._order = order
         permuted = csr_array(matrix)[order][:, order].tocsc()
         self._factors = splu(permuted, permc_spec="NATURAL", diag_pivot_thresh=1e-6, options={"SymmetricMode": True})

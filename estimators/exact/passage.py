@@ -4,16 +4,19 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
+from scipy.sparse import csgraph, csr_array
 
 from estimators.arrays import BoolArray, FloatArray, IntArray
 from estimators.chains.chain import Chain
+from estimators.chains.like import ChainLike
+from estimators.chains.load import as_chain
 from estimators.errors import InputError
-from estimators.exact.classes import chain_of, require_irreducible, structure
+from estimators.exact.classes import require_irreducible, structure
 from estimators.exact.elimination import visits
-from estimators.exact.quantities import MAX_POWER_STATES, limited, pseudo_spectral_gap, stationary_law
+from estimators.exact.limits import MAX_POWER_STATES
+from estimators.exact.quantities import limited, pseudo_spectral_gap, stationary_law
 from estimators.exact.spectrum import eigenvalues
 
 
@@ -33,7 +36,7 @@ def _finite(times: FloatArray) -> FloatArray:
     return np.where(np.isfinite(times), times, np.nan)
 
 
-def _visits_within(chain: Chain, states: IntArray) -> tuple[FloatArray, Any]:
+def _visits_within(chain: Chain, states: IntArray) -> tuple[FloatArray, csr_array]:
     """The mean visits among states that the chain is sure to leave, and their rows of the matrix."""
     if len(states) > MAX_POWER_STATES:
         raise InputError(
@@ -45,10 +48,8 @@ def _visits_within(chain: Chain, states: IntArray) -> tuple[FloatArray, Any]:
         return visits(rows[:, states].toarray()[None], (rows @ outside)[None])[0], rows
 
 
-def absorption(chain: Any) -> Absorption:
-    from scipy.sparse import csr_array
-
-    chain = chain_of(chain)
+def absorption(chain: ChainLike) -> Absorption:
+    chain = as_chain(chain)
     found = structure(chain)
     counts, rows = _visits_within(chain, found.transient)
     classes = csr_array((np.ones(chain.size), (np.arange(chain.size), found.components.membership)))
@@ -57,12 +58,31 @@ def absorption(chain: Any) -> Absorption:
         return Absorption(found.transient, chances / chances.sum(axis=0), _finite(counts.sum(axis=1)))
 
 
-def hitting_times(chain: Any, targets: Iterable[object] | object | None = None) -> FloatArray:
-    """The mean steps from each state to the set of states labelled ``targets``; ``inf`` if it may be missed.
+def hitting_times(chain: ChainLike, targets: Iterable[object] | object | None = None) -> FloatArray:
+    """The mean number of steps that the chain takes to reach a state, or a set of states.
 
-    Without ``targets``, the matrix of the times from each state to each state of an irreducible chain.
+    Parameters
+    ----------
+    chain : ChainLike
+        A chain, or whatever :func:`as_chain` takes.
+    targets : label or iterable of labels, optional
+        The states to reach. Without them, the chain must be irreducible.
+
+    Returns
+    -------
+    numpy.ndarray
+        With ``targets``, the time from each state, which is ``inf`` if they may never be reached. Without, a matrix
+        of the times from each state (rows) to each state (columns).
+
+    Examples
+    --------
+    >>> lazychain.hitting_times("cycle:d=4", 0)
+    array([0., 3., 4., 3.])
+    >>> lazychain.hitting_times([[0.5, 0.5], [0.25, 0.75]])
+    array([[0., 2.],
+           [4., 0.]])
     """
-    chain = chain_of(chain)
+    chain = as_chain(chain)
     if targets is None:
         return _all_times(chain).copy()
     labels = targets if isinstance(targets, Iterable) and not isinstance(targets, str) else [targets]
@@ -76,8 +96,6 @@ def hitting_times(chain: Any, targets: Iterable[object] | object | None = None) 
 
 def _leads_to(chain: Chain, goal: BoolArray, stop: BoolArray) -> BoolArray:
     """The states from which a path reaches ``goal`` without leaving a state in ``stop``."""
-    from scipy.sparse import csgraph, csr_array
-
     open_edges = ~stop[chain.sources]
     ends = chain.targets[open_edges].astype(np.int32), chain.sources[open_edges].astype(np.int32)
     backwards = csr_array((np.ones(len(ends[0])), ends), shape=(chain.size, chain.size))
@@ -109,14 +127,14 @@ def _halved_times(matrices: FloatArray, durations: FloatArray) -> FloatArray:
         inner = [_halved_times(*half) for half in smaller]
     else:
         inner = np.split(_halved_times(*map(np.concatenate, zip(*smaller, strict=True))), 2)
-    for (hidden, watched, arrivals, waits), own in zip(halves, inner, strict=True):
-        times[:, watched, watched], times[:, hidden, watched] = own, waits + arrivals @ own
+    for (hidden, watched, arrivals, waits), within in zip(halves, inner, strict=True):
+        times[:, watched, watched], times[:, hidden, watched] = within, waits + arrivals @ within
     return times
 
 
-def kemeny_constant(chain: Any) -> float:
+def kemeny_constant(chain: ChainLike) -> float:
     """The mean steps to a state drawn from π, counting 0 for the starting state: ``Σ 1 / (1 - λ)`` over λ ≠ 1."""
-    chain = chain_of(chain)
+    chain = as_chain(chain)
     require_irreducible(chain)
     law = stationary_law(chain)
     constant = float(_all_times(chain)[law.argmax()] @ law)
@@ -126,9 +144,9 @@ def kemeny_constant(chain: Any) -> float:
     return constant
 
 
-def entropy_rate(chain: Any) -> float:
+def entropy_rate(chain: ChainLike) -> float:
     """``-Σ π_i P_ij ln P_ij``, in nats; NaN with several closed classes."""
-    chain = chain_of(chain)
+    chain = as_chain(chain)
     chances = chain.probabilities
     likely = chances > 0.75
     rest = np.bincount(chain.sources, np.where(likely, 0, chances), chain.size)

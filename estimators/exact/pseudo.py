@@ -12,7 +12,6 @@ Most chains are settled by the first few k, since ``g_k ≤ 1 - |λ₂|^2k``. Fo
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -30,13 +29,13 @@ _NOISE = 1e-14
 
 
 @dataclass(frozen=True)
-class PseudoGap:
+class PseudoGap[Real = float, Whole = int]:
     """Numbers for one chain, and arrays for a stack."""
 
-    value: Any
-    k: Any
+    value: Real
+    k: Whole
     """Where the maximum is attained; 0 if ``value`` is NaN."""
-    high: Any
+    high: Real
     """No term exceeds this. It equals ``value`` when every other k has been ruled out."""
 
 
@@ -59,7 +58,7 @@ def _sharpened(gaps: FloatArray, gram: FloatArray, log_law: FloatArray) -> Float
     return gaps
 
 
-def _ceiling(rate: Any, k: Any) -> Any:
+def _ceiling(rate: float | FloatArray, k: int | FloatArray) -> FloatArray:
     """No term from the k-th on exceeds this, since ``‖L^k‖ ≥ exp(-k rate)``."""
     return -np.expm1(-2 * k * rate) / k
 

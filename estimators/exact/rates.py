@@ -6,16 +6,12 @@ An eigensolver errs by about 1e-16, which swamps a slow rate. But the rates of `
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from estimators.arrays import FloatArray, IntArray
 from estimators.exact.powers import MAX_SQUARINGS, lazy_matrix, rescaled, squared
 from estimators.exact.stack import Stack, pick
-
-RESOLUTION = 1e-6
-"""A gap or rate is unresolved if a perturbation the size of rounding moves it by more than this part."""
 
 type Solver = Callable[[FloatArray, IntArray], np.ndarray]
 """From powers of some matrices of a stack, and their indices, to all eigenvalues but the leading 1."""
@@ -68,7 +64,7 @@ def rates_of(values: np.ndarray) -> FloatArray:
         )
 
 
-def refined(matrices: FloatArray, rates: FloatArray, solve: Solver, zeros: Any = 0) -> FloatArray:
+def refined(matrices: FloatArray, rates: FloatArray, solve: Solver, zeros: int | IntArray = 0) -> FloatArray:
     """Correct the slow ones among the ascending ``rates``. In each row, the first ``zeros`` are known to be 0."""
     slow, known = slow_rate(matrices.shape[-1]), np.arange(rates.shape[1]) < np.reshape(zeros, (-1, 1))
     rates = np.where(known, 0, rates)
@@ -144,7 +140,7 @@ class Modes:
             halvings = 1 if self.reversible else 36
             step = 2.0**-halvings
             lazy = squared(lazy_matrix(pick(self.matrices, slow), 1 - step), halvings)
-            rates = refined(lazy, np.zeros((len(slow), 1)), lambda powers, own: self._solve(powers, slow[own]))
+            rates = refined(lazy, np.zeros((len(slow), 1)), lambda powers, left: self._solve(powers, slow[left]))
             gaps[slow] = -np.expm1(-rates[:, 0] * step) / step
         return gaps
 

@@ -8,19 +8,20 @@ from scipy.sparse import csr_array
 
 from estimators.arrays import FloatArray, IntArray
 from estimators.chains.chain import Chain
-from estimators.exact import quantities
 from estimators.exact.arnoldi import LeadingGap
 from estimators.exact.classes import restricted, structure
 from estimators.exact.lanczos import Energy
 from estimators.exact.large_law import balanced_law, moves_of
+from estimators.exact.limits import ALWAYS_DENSE
 from estimators.exact.pseudo import PseudoGap
+from estimators.exact.sparse import Solvers
 
 
 class Reducible:
     """What ``Sparse`` offers for an irreducible chain."""
 
-    def __init__(self, chain: Chain) -> None:
-        self.chain, self.structure = chain, structure(chain)
+    def __init__(self, chain: Chain, solvers: Solvers) -> None:
+        self.chain, self.structure, self.solvers = chain, structure(chain), solvers
         self.unique = len(self.structure.periods) == 1
         self.multiplicative_gap = math.nan
         converges = self.unique and self.structure.period == 1
@@ -35,7 +36,7 @@ class Reducible:
     def law(self) -> FloatArray:
         law = np.full(self.chain.size, 0.0 if self.unique else np.nan)
         if self.unique:
-            law[self.structure.closed_classes[0]] = quantities.stationary_law(self._closed)
+            law[self.structure.closed_classes[0]] = self.solvers.stationary_law(self._closed)
         return law
 
     @property
@@ -45,13 +46,13 @@ class Reducible:
 
     @cached_property
     def spectral_gap(self) -> float:
-        return float(np.minimum(quantities.spectral_gap(self._closed), self._escape)) if self.unique else 0.0
+        return float(np.minimum(self.solvers.spectral_gap(self._closed), self._escape)) if self.unique else 0.0
 
     @cached_property
     def absolute_gap(self) -> float:
         if not self.unique or self.structure.period > 1:
             return 0.0
-        return float(np.minimum(quantities.absolute_gap(self._closed), self._escape))
+        return float(np.minimum(self.solvers.absolute_gap(self._closed), self._escape))
 
     @cached_property
     def _closed(self) -> Chain:
@@ -66,7 +67,7 @@ class Reducible:
         escape, states = rates[states[alone]].min(initial=1), states[~alone]
         if not len(states):
             return float(escape)
-        if len(states) > quantities.ALWAYS_DENSE:
+        if len(states) > ALWAYS_DENSE:
             leaving = membership[moves.row] != membership[moves.col]
             exits, nothing = np.bincount(moves.row, moves.data * leaving, len(rates))[states], np.zeros(len(states))
             inside = csr_array((moves.data[~leaving], (moves.row[~leaving], moves.col[~leaving])), moves.shape)
@@ -80,7 +81,7 @@ class Reducible:
         absorbed = np.zeros((len(states) + 1,) * 2)
         np.add.at(absorbed, (rows.row, places[rows.col]), rows.data)
         absorbed[-1, -1] = 1
-        return float(np.minimum(escape, quantities.spectral_gap(Chain.from_matrix(absorbed))))
+        return float(np.minimum(escape, self.solvers.spectral_gap(Chain.from_matrix(absorbed))))
 
 
 def _all_balanced(moves: csr_array, membership: IntArray) -> bool:

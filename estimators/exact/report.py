@@ -9,8 +9,8 @@ import numpy as np
 
 from estimators import exact
 from estimators.chains.chain import Chain
+from estimators.chains.load import as_chain
 from estimators.errors import InputError
-from estimators.exact.classes import chain_of
 from estimators.exact.distances import check_threshold, check_times
 from estimators.exact.quantities import MAX_POWER_STATES, limited
 
@@ -35,7 +35,7 @@ def analyze(
     hitting times of a set of states, and ``matrices`` adds the results that are d by d. If the chain was estimated
     at a ``lag``, its implied timescales count observations, and all other times count steps of that many.
     """
-    chain, threshold = chain_of(chain), float(check_threshold(threshold))
+    chain, threshold = as_chain(chain), float(check_threshold(threshold))
     # What may be refused goes first.
     asked: dict[str, Any] = {"hitting_times_to_targets": exact.hitting_times(chain, targets)} if len(targets) else {}
     if matrices or times is not None:

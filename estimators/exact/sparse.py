@@ -1,21 +1,22 @@
 """The stationary law and the gaps of a large sparse chain. No dense matrix is formed, and work is bounded."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from estimators.arrays import FloatArray
 from estimators.chains.chain import Chain
-from estimators.exact import quantities
 from estimators.exact.arnoldi import LeadingGap
 from estimators.exact.classes import structure
 from estimators.exact.lanczos import MAX_WORK, Energy, compact, lanczos, random_vector
 from estimators.exact.large_law import Law, balanced_law, moves_of, unbalanced_law
+from estimators.exact.limits import RESOLUTION
 from estimators.exact.lumping import lumped
 from estimators.exact.pseudo import TIE, PseudoGap
-from estimators.exact.rates import RESOLUTION
 
 _MAX_K = 4096
 
@@ -27,12 +28,20 @@ def rescaled_entries(matrix: csr_array, log_weights: FloatArray) -> csr_array:
     return csr_array((entries.data * factors, entries.coords), shape=matrix.shape)
 
 
+class Solvers(NamedTuple):
+    """How to solve a smaller chain, dense or sparse, to which a question about a large one comes down."""
+
+    stationary_law: Callable[[Chain], FloatArray]
+    spectral_gap: Callable[[Chain], float]
+    absolute_gap: Callable[[Chain], float]
+
+
 class Sparse:
     """What ``Gaps`` offers for a stack, for one irreducible chain."""
 
-    def __init__(self, chain: Chain) -> None:
+    def __init__(self, chain: Chain, solvers: Solvers) -> None:
         self.chain, self.moves, self.stays = chain, moves_of(chain.sparse), chain.sparse.diagonal()
-        self.periodic = structure(chain).period > 1
+        self.periodic, self.solvers = structure(chain).period > 1, solvers
 
     @cached_property
     def _balanced_law(self) -> Law | None:
@@ -96,7 +105,7 @@ class Sparse:
     def _unbalanced_gap(self, *, absolute: bool) -> float:
         smaller, lost = lumped(self.chain.sparse)
         if smaller.shape[0] <= 0.75 * self.chain.size:
-            gap = quantities.absolute_gap if absolute else quantities.spectral_gap
+            gap = self.solvers.absolute_gap if absolute else self.solvers.spectral_gap
             return float(np.minimum(gap(Chain.from_matrix(smaller)), lost))
         if np.isnan(self.law[0]):
             return math.nan

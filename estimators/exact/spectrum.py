@@ -1,18 +1,21 @@
 """The eigenvalues of one chain, its implied timescales, and its Perron-Frobenius decomposition."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from estimators.arrays import FloatArray
 from estimators.chains.chain import Chain
+from estimators.chains.like import ChainLike
+from estimators.chains.load import as_chain
 from estimators.errors import InputError
-from estimators.exact.classes import chain_of, require_irreducible
+from estimators.exact.classes import require_irreducible
 from estimators.exact.gaps import Gaps
+from estimators.exact.limits import RESOLUTION
+from estimators.exact.lumping import lumped
 from estimators.exact.powers import rescaled
 from estimators.exact.quantities import absolute_gap, dense_array, limited
-from estimators.exact.rates import RESOLUTION, nearest_distances, symmetric_form
+from estimators.exact.rates import nearest_distances, symmetric_form
 
 _ONLY = np.zeros(1, np.int64)
 
@@ -28,8 +31,8 @@ class Decomposition:
     """Left eigenvectors, in rows."""
 
 
-def _stack(source: Any) -> Gaps:
-    return dense_array(source) or limited(chain_of(source), "the whole spectrum")
+def _stack(source: ChainLike) -> Gaps:
+    return dense_array(source) or limited(as_chain(source), "the whole spectrum")
 
 
 def _by_modulus(values: np.ndarray) -> np.ndarray:
@@ -38,14 +41,12 @@ def _by_modulus(values: np.ndarray) -> np.ndarray:
 
 def _without_repeats(stack: Gaps) -> tuple[Chain, FloatArray] | None:
     """A smaller chain, and 1 minus each eigenvalue that it lacks."""
-    from estimators.exact.lumping import lumped
-
     smaller, removed = lumped(stack.matrices[0])
     lost = stack.size - smaller.shape[0]
     return (Chain.from_matrix(smaller), np.full(lost, removed)) if lost else None
 
 
-def eigenvalues(chain: Any, *, verify: bool = True) -> np.ndarray:
+def eigenvalues(chain: ChainLike, *, verify: bool = True) -> np.ndarray:
     """All eigenvalues, by falling modulus; real for a reversible chain, and otherwise complex.
 
     With ``verify``, those of a chain that is not reversible are found twice, and any that a perturbation
@@ -63,11 +64,11 @@ def eigenvalues(chain: Any, *, verify: bool = True) -> np.ndarray:
     return values
 
 
-def second_eigenvalue_modulus(chain: Any) -> float:
+def second_eigenvalue_modulus(chain: ChainLike) -> float:
     return 1 - absolute_gap(chain)
 
 
-def implied_timescales(chain: Any, count: int | None = None, *, verify: bool = True) -> FloatArray:
+def implied_timescales(chain: ChainLike, count: int | None = None, *, verify: bool = True) -> FloatArray:
     """``-1 / ln|λ|`` for the ``count`` slowest modes but the stationary one, with a small relative error.
 
     A mode that never decays gives ``inf``. For ``verify``, see :func:`eigenvalues`.
@@ -80,16 +81,15 @@ def implied_timescales(chain: Any, count: int | None = None, *, verify: bool = T
         if verify and not stack.modes(_ONLY).sound:
             moved = ~np.isclose(stack.modes(_ONLY, perturbed=True).rates[0], rates, rtol=RESOLUTION, atol=0)
             if moved.any() and (parts := _without_repeats(stack)):
-                return -np.sort(-np.concatenate([implied_timescales(parts[0]), np.abs(1 / np.log1p(-parts[1]))]))[
-                    :count
-                ]
+                timescales = np.concatenate([implied_timescales(parts[0]), np.abs(1 / np.log1p(-parts[1]))])
+                return -np.sort(-timescales)[:count]
             rates = np.where(moved, np.nan, rates)
         return 1 / rates[:count]
 
 
-def perron_frobenius(chain: Any) -> Decomposition:
+def perron_frobenius(chain: ChainLike) -> Decomposition:
     """The spectral decomposition of an irreducible chain. One that cannot be diagonalised is refused."""
-    chain = chain_of(chain)
+    chain = as_chain(chain)
     require_irreducible(chain)
     stack = limited(chain, "a spectral decomposition")
     root = np.exp(stack.log_law[0] / 2)

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from estimators.arrays import BoolArray, FloatArray, IntArray
 from estimators.errors import InputError
 from estimators.exact.elimination import stationary_weights
+from estimators.exact.limits import BALANCE_TOLERANCE
 from estimators.exact.powers import rescaled
 from estimators.exact.support import Components, complete_components, components, plainly_ergodic
-
-BALANCE_TOLERANCE = 1e-10
-"""A chain is reversible if the flows along each edge and back differ by less than this part."""
 
 _SAFE_PROBABILITY = 1e-150
 
@@ -21,7 +19,7 @@ _SAFE_PROBABILITY = 1e-150
 class Stack:
     """Matrices shaped ``(..., d, d)``. Pass one to several functions of ``batched`` to share their work."""
 
-    def __init__(self, matrices: Any, classes: Components | None = None) -> None:
+    def __init__(self, matrices: ArrayLike, classes: Components | None = None) -> None:
         matrices = np.ascontiguousarray(matrices, float)
         if matrices.ndim < 2 or matrices.shape[-1] != matrices.shape[-2] or not matrices.shape[-1]:
             raise InputError(f"a stack of matrices must have shape (..., d, d), not {matrices.shape}.")
@@ -36,7 +34,7 @@ class Stack:
     def __len__(self) -> int:
         return len(self.matrices)
 
-    def shaped(self, values: np.ndarray) -> Any:
+    def shaped(self, values: np.ndarray) -> np.ndarray:
         """Values by matrix, over the leading axes of the stack as it was given."""
         return values.reshape(self.shape + values.shape[1:])
 
@@ -129,7 +127,7 @@ class Stack:
                 balanced = rescaled(matrices, log_law)
                 result[whole] = (balanced <= balanced.mT * (1 + BALANCE_TOLERANCE) + 1e-300).all((-1, -2))
         for index in np.flatnonzero(result & ~self.irreducible):
-            result[index] = all(own.reversible[0] for _, own in self._parts(int(index)))
+            result[index] = all(part.reversible[0] for _, part in self._parts(int(index)))
         return result
 
     @property
@@ -142,8 +140,8 @@ class Stack:
         """ln π within each class, as if moves that leave a class were refused."""
         result = np.where(self.irreducible[:, None], self.log_law, 0)
         for index in np.flatnonzero(~self.irreducible):
-            for states, own in self._parts(int(index)):
-                result[index, states] = own.log_law[0]
+            for states, part in self._parts(int(index)):
+                result[index, states] = part.log_law[0]
         return result
 
     def _parts(self, index: int) -> Iterator[tuple[IntArray, Stack]]:

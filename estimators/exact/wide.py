@@ -4,14 +4,16 @@ A number is a pair ``(m, e)`` for ``m * 2**(256 e)``. A chain with drift on 100,
 probabilities near 1e-20000, and the ratio of two likely states can depend on them.
 """
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from estimators.arrays import FloatArray, IntArray
 from estimators.compiled import inlined, kernel
 from estimators.exact.ordering import undirected
+
+type Numbers = tuple[FloatArray, NDArray[np.integer]]
+"""Mantissas and exponents."""
 
 _BITS = 256
 _UP, _DOWN = 2.0**_BITS, 2.0**-_BITS
@@ -21,7 +23,7 @@ _ZERO = -(2**30)
 _WORK_BETWEEN_RETURNS = 3e8
 
 
-def eliminated_weights(matrix: Any, order: IntArray, max_work: float) -> tuple[FloatArray, IntArray] | None:
+def eliminated_weights(matrix: csr_array, order: IntArray, max_work: float) -> tuple[FloatArray, IntArray] | None:
     """Weights proportional to π as mantissas and powers of 2, or ``None`` if that takes too many operations."""
     matrix = csr_array(matrix)[order][:, order]
     graph, size = undirected(matrix), len(order)
@@ -68,7 +70,7 @@ def _sum(first: float, first_exponent: int, second: float, second_exponent: int)
 
 
 @kernel
-def _fill(starts: IntArray, neighbours: IntArray, cursors: IntArray, later: Any, max_work: float) -> bool:
+def _fill(starts: IntArray, neighbours: IntArray, cursors: IntArray, later: NDArray[np.int32], max_work: float) -> bool:
     """Count, or list in ``later``, the later states that each state is linked to when it is eliminated."""
     size, work = len(cursors), 0.0
     parents, seen = np.full(size, -1), np.full(size, -1)
@@ -93,15 +95,15 @@ def _fill(starts: IntArray, neighbours: IntArray, cursors: IntArray, later: Any,
 @kernel
 def _eliminate(
     first: int,
-    rows: Any,
-    entries: Any,
-    links: Any,
-    bounds: Any,
-    later: Any,
-    onward: Any,
-    inward: Any,
-    pivots: Any,
-    row: Any,
+    rows: tuple[IntArray, IntArray],
+    entries: Numbers,
+    links: tuple[IntArray, IntArray, IntArray],
+    bounds: IntArray,
+    later: NDArray[np.int32],
+    onward: Numbers,
+    inward: Numbers,
+    pivots: Numbers,
+    row: Numbers,
 ) -> int:
     """For each state in turn, replace its moves to earlier states by where they lead. Returns the next state."""
     (values, scales), (onward_values, onward_scales), work = row, onward, 0
@@ -134,7 +136,7 @@ def _eliminate(
 
 
 @kernel
-def _substitute(bounds: IntArray, later: Any, inward: Any, weights: Any) -> None:
+def _substitute(bounds: IntArray, later: NDArray[np.int32], inward: Numbers, weights: Numbers) -> None:
     values, scales = weights
     values[-1], scales[-1] = 1.0, 0
     for state in range(len(values) - 2, -1, -1):

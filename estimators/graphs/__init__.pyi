@@ -6,5 +6,6 @@ from .load import graph_specs as graph_specs
 from .load import load_graphs as load_graphs
 from .load import read_graph as read_graph
 from .reading import GraphReading as GraphReading
+from .truth import Truth as Truth
 from .truth import known_communities as known_communities
 from .truth import truth_attribute as truth_attribute

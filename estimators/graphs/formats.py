@@ -3,17 +3,22 @@
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from estimators import files
 from estimators.errors import InputError
 from estimators.graphs.graph import Graph, check_size
 from estimators.graphs.reading import GraphReading, choose_weight
 
+if TYPE_CHECKING:
+    import networkx as nx
+    from scipy.sparse import sparray
 
-def from_networkx(network: Any, reading: GraphReading, *, name: str, parallel_edges_add: bool = True) -> Graph:
+
+def from_networkx(network: nx.Graph, reading: GraphReading, *, name: str, parallel_edges_add: bool = True) -> Graph:
     """Edges without the attribute that holds the weights have weight 1."""
     position = {node: index for index, node in enumerate(network)}
     edges = list(network.edges(data=True))
@@ -41,7 +46,7 @@ def from_networkx(network: Any, reading: GraphReading, *, name: str, parallel_ed
     )
 
 
-def from_matrix(matrix: Any, reading: GraphReading, *, name: str, first_label: int = 0) -> Graph:
+def from_matrix(matrix: ArrayLike | sparray, reading: GraphReading, *, name: str, first_label: int = 0) -> Graph:
     """A dense or sparse matrix of weights. The graph is directed unless the matrix is symmetric."""
     from scipy.sparse import coo_array, triu
 
@@ -107,7 +112,7 @@ def _named_by_label(graph: Graph) -> Graph:
     return replace(graph, labels=tuple(map(str, labels)), attributes={**graph.attributes, "id": graph.labels})
 
 
-def _weight(value: Any, source: object, target: object, name: str) -> float:
+def _weight(value: str | float, source: object, target: object, name: str) -> float:
     try:
         return float(value)
     except TypeError, ValueError:

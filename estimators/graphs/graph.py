@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -36,7 +36,7 @@ class Graph:
     name: str = "graph"
     notes: tuple[str, ...] = ()
     """What was assumed or left out when the graph was read."""
-    attributes: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    attributes: Mapping[str, Sequence[object]] = field(default_factory=dict)
     """For each attribute of the nodes, a value for each node, or ``None`` where it has none."""
 
     @classmethod
@@ -50,7 +50,7 @@ class Graph:
         directed: bool = False,
         name: str = "graph",
         notes: Iterable[str] = (),
-        attributes: Mapping[str, Sequence[Any]] | None = None,
+        attributes: Mapping[str, Sequence[object]] | None = None,
     ) -> Graph:
         """Validate edges between positions in ``labels``. Repeats add their weights, or without any count once."""
         names = tuple(map(str, labels))

@@ -143,8 +143,8 @@ def _seated(inner: IntArray, sizes: IntArray, generator: np.random.Generator) ->
 def _inner_edges(inner: IntArray, communities: IntArray, generator: np.random.Generator) -> list[tuple[int, int]]:
     edges = []
     for nodes in np.split(np.argsort(communities, kind="stable"), np.cumsum(np.bincount(communities))[:-1]):
-        own, names = np.arange(len(nodes)), nodes.tolist()
-        edges += [(names[a], names[b]) for a, b in _paired(np.repeat(own, inner[nodes]), own, generator)]
+        places, names = np.arange(len(nodes)), nodes.tolist()
+        edges += [(names[a], names[b]) for a, b in _paired(np.repeat(places, inner[nodes]), places, generator)]
     return edges
 
 

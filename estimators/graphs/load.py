@@ -5,16 +5,17 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from estimators import files
-from estimators.chains.spec import Spec, expand_spec, family_name, only_member
 from estimators.errors import InputError
 from estimators.graphs import formats
 from estimators.graphs.edge_list import read_edge_list
 from estimators.graphs.families import FAMILIES
 from estimators.graphs.graph import Graph
+from estimators.graphs.like import GraphLike
 from estimators.graphs.reading import GraphReading
+from estimators.keywords import with_keywords
+from estimators.specs import Spec, expand_spec, family_name, only_member
 
 _BY_SUFFIX: dict[str, Callable[[Path, GraphReading], Graph]] = {
     ".gml": formats.read_gml,
@@ -46,13 +47,13 @@ def read_graph(path: str | os.PathLike[str], reading: GraphReading | None = None
     return read_edge_list(path, reading, top)
 
 
-def load_graphs(source: Any, reading: GraphReading | None = None) -> list[Graph]:
+def load_graphs(source: GraphLike, reading: GraphReading | None = None) -> list[Graph]:
     """Every graph that ``source`` names. Only a spec can name several."""
     reading = reading or GraphReading()
     if isinstance(source, Graph):
         return [source]
     if hasattr(source, "is_multigraph"):
-        return [formats.from_networkx(source, reading, name=str(source.name or "graph"))]
+        return [formats.from_networkx(source, reading, name=str(getattr(source, "name", None) or "graph"))]
     if not isinstance(source, str | os.PathLike):
         return [formats.from_matrix(source, reading, name="graph")]
     if specs := graph_specs(source):
@@ -60,13 +61,39 @@ def load_graphs(source: Any, reading: GraphReading | None = None) -> list[Graph]
     return [read_graph(source, reading)]
 
 
-def graph_specs(source: Any) -> list[Spec]:
+def graph_specs(source: GraphLike) -> list[Spec]:
     """The members of a family that ``source`` names, or none if it is not a spec."""
     if not isinstance(source, str) or os.path.exists(source) or not (family_name(source) in FAMILIES or "=" in source):
         return []
     return expand_spec(source, FAMILIES, what="graph family")
 
 
-def as_graph(source: Any, reading: GraphReading | None = None) -> Graph:
-    """The one graph that a spec, a file, a networkx graph or a matrix of weights names or holds."""
-    return only_member(load_graphs(source, reading), source, "graphs")
+def as_graph(source: GraphLike, reading: GraphReading | None = None, **options: object) -> Graph:
+    """Read, draw or convert one graph.
+
+    Parameters
+    ----------
+    source : GraphLike
+        A file (an edge list, GML, GraphML, Pajek, Matrix Market or ``.npy``), a spec such as ``"lfr:n=1000"``, a
+        networkx graph, or a dense or sparse matrix of weights. A ``Graph`` is returned as it is.
+    reading : GraphReading, optional
+        The options below, as one record.
+    **options
+        ``weight`` names the column or attribute that holds the weights, and ``unweighted=True`` gives every edge
+        weight 1. For an edge list, ``directed=True`` makes each row an arc, and ``edge_header=True`` says that the
+        first row names the columns.
+
+    Returns
+    -------
+    Graph
+        Its ``labels`` name the nodes, ``adjacency`` holds the weights, and ``notes`` say what was assumed.
+
+    Examples
+    --------
+    >>> graph = lazychain.as_graph([[0, 2, 0], [2, 0, 1], [0, 1, 0]])
+    >>> graph
+    <Graph graph: 3 nodes, 2 edges>
+    >>> graph.weighted, graph.directed
+    (True, False)
+    """
+    return only_member(load_graphs(source, with_keywords(reading or GraphReading(), options)), source, "graphs")

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,9 @@ from estimators.graphs.layout import content_rows
 
 TRUTH_NAMES = ("community", "gt", "ground_truth", "truth", "club", "block", "cluster", "group", "class", "value")
 
+type Truth = str | os.PathLike[str] | Mapping[Any, object] | Iterable[object]
+"""An attribute's name, a file of nodes and communities, a mapping from nodes, or a value for each node."""
+
 
 def truth_attribute(graph: Graph) -> str | None:
     """The attribute that by its name holds known communities."""
@@ -26,11 +29,8 @@ def truth_attribute(graph: Graph) -> str | None:
     return next((present[name] for name in TRUTH_NAMES if name in present), None)
 
 
-def known_communities(graph: Graph, truth: Any) -> IntArray:
-    """A number for each node's known community, or -1 where it has none.
-
-    ``truth`` is an attribute's name, a file of nodes and communities, a mapping from nodes, or a value for each node.
-    """
+def known_communities(graph: Graph, truth: Truth) -> IntArray:
+    """A number for each node's known community, or -1 where it has none."""
     if isinstance(truth, Mapping):
         values = _by_node(graph, {files.as_label(node): value for node, value in truth.items()}, "the truth")
     elif not isinstance(truth, str | os.PathLike):
@@ -44,12 +44,12 @@ def known_communities(graph: Graph, truth: Any) -> IntArray:
     else:
         known = quoted(graph.attributes, 20) or "none"
         raise InputError(f'"{truth}" is neither a file nor an attribute of the nodes of {graph.name} ({known}).')
-    numbers: dict[Any, int] = {"": -1, "nan": -1, "NA": -1}
+    numbers: dict[str | frozenset[object], int] = {"": -1, "nan": -1, "NA": -1}
     names = (frozenset(v) if isinstance(v, set | frozenset) else files.as_label(v) for v in values)
     return np.array([numbers.setdefault(name, len(numbers) - 3) for name in names], np.int64)
 
 
-def _read(graph: Graph, path: Path) -> Sequence[Any]:
+def _read(graph: Graph, path: Path) -> Sequence[object]:
     """Columns of nodes and communities, or for nodes that are numbered in a run, the communities alone."""
     rows = content_rows(files.read_table(path))
     nodes = set(map(files.as_label, [*graph.labels, *graph.attributes.get("id", ())]))
@@ -73,7 +73,7 @@ def _read(graph: Graph, path: Path) -> Sequence[Any]:
     return _by_node(graph, given, path.name)
 
 
-def _in_order(graph: Graph, values: list[str], name: str) -> Sequence[Any]:
+def _in_order(graph: Graph, values: list[str], name: str) -> Sequence[object]:
     if len(values) == graph.size + 1 and not is_number(values[0]) and values[0] not in values[1:]:
         values = values[1:]
     for first in (0, 1):
@@ -86,7 +86,7 @@ def _in_order(graph: Graph, values: list[str], name: str) -> Sequence[Any]:
     )
 
 
-def _by_node(graph: Graph, given: Mapping[str, Any], name: str) -> Sequence[Any]:
+def _by_node(graph: Graph, given: Mapping[str, object], name: str) -> Sequence[object]:
     labels = list(map(files.as_label, graph.labels))
     if given.keys().isdisjoint(labels) and "id" in graph.attributes:
         labels = list(map(files.as_label, graph.attributes["id"]))

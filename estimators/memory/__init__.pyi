@@ -13,8 +13,10 @@ from .load import as_source as as_source
 from .load import load_sources as load_sources
 from .order import score_orders as score_orders
 from .recording import Recording as Recording
+from .report import SHOWN_CONTEXTS as SHOWN_CONTEXTS
 from .report import MemoryReport as MemoryReport
 from .report import estimate_memory as estimate_memory
+from .report import estimate_observed_memory as estimate_observed_memory
 from .restriction import restricted_chain as restricted_chain
 from .restriction import restricted_path as restricted_path
 from .source import AggregatedModel as AggregatedModel

@@ -130,11 +130,11 @@ def sample_contexts(
     source's memory see the same trajectories, and a greater depth has its own.
     """
     for order in sorted({max(depth, source.memory) for _, depth in wanted}):
-        own = sorted({(length, depth) for length, depth in wanted if max(depth, source.memory) == order})
-        for length, depth in own:
+        samples = sorted({(length, depth) for length, depth in wanted if max(depth, source.memory) == order})
+        for length, depth in samples:
             check_sample(source, length, depth, method)
         draw = _sample_sparsely if _is_sparse(source, order) else _sample_densely
-        yield from draw(source, order, own, stream.child(order), replicates, stationary, method)
+        yield from draw(source, order, samples, stream.child(order), replicates, stationary, method)
 
 
 def check_sample(source: Source, length: int, depth: int, method: samplers.Method = "auto") -> None:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from estimators.arrays import FloatArray
-from estimators.chains.spec import by_name
 from estimators.errors import InputError
 from estimators.memory.source import Source, check_memory
 from estimators.numbers import check_fraction
+from estimators.specs import by_name
 
 
 def linear(memory: int = 6, rho: float = 0.25, floor: float = 0.1) -> FloatArray:

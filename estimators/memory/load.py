@@ -3,21 +3,25 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+
+from numpy.typing import ArrayLike
 
 from estimators.chains.chain import Chain
+from estimators.chains.laws import laws_of, read_grid
 from estimators.chains.load import names_file
 from estimators.chains.reading import Reading
-from estimators.chains.spec import expand_spec, only_member
 from estimators.errors import InputError
 from estimators.memory.families import FAMILIES
 from estimators.memory.source import Source
+from estimators.specs import expand_spec, only_member
+
+type SourceLike = Source | Chain | str | os.PathLike[str] | Mapping[str, Sequence[float]] | ArrayLike
 
 
-def load_sources(source: Any, reading: Reading | None = None) -> list[Source]:
+def load_sources(source: SourceLike, reading: Reading | None = None) -> list[Source]:
     """Every source that ``source`` names. An object may be a table, a context tree as a dict, or a chain."""
     if isinstance(source, Source):
         return [source]
@@ -34,17 +38,15 @@ def load_sources(source: Any, reading: Reading | None = None) -> list[Source]:
     return [replace(Source.from_table(spec.build(), name=spec.label), spec=spec.canonical) for spec in specs]
 
 
-def as_source(source: Any, reading: Reading | None = None) -> Source:
+def as_source(source: SourceLike, reading: Reading | None = None) -> Source:
     """The one source that ``source`` names or holds."""
     return only_member(load_sources(source, reading), source, "sources")
 
 
 def _read_tree(path: Path, reading: Reading) -> Source:
     """A row for each context: the context, then the probability of each symbol. A header may name the symbols."""
-    from estimators.chains.laws import laws_of, read_grid
-
     rows, table = read_grid(path, reading)
-    header: Any = None if rows[0][0].replace(" ", "").isdigit() else rows.pop(0)[1:]
+    header: Sequence[str] | None = None if rows[0][0].replace(" ", "").isdigit() else rows.pop(0)[1:]
     if not rows or len(rows[0]) < 3:
         raise InputError(f"{path.name} needs a row for each context: the context, then each symbol's probability.")
     contexts = [row[0].removeprefix("'") for row in rows]

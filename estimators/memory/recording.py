@@ -81,7 +81,7 @@ def _joined(runs: list[np.ndarray]) -> Iterator[np.ndarray]:
             waiting, length = [], 0
         if len(run) > _SHORT_RUN or len(runs) == 1:
             yield run
-            waiting = [_GAP] * (len(runs) > 1)
+            waiting = [_GAP] if len(runs) > 1 else []
         else:
             waiting += [run, _GAP]
             length += len(run) + 1

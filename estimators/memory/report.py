@@ -1,12 +1,13 @@
 """What observed sequences say about the aggregated model of their source."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from estimators.arrays import BoolArray, FloatArray
+from estimators.display import Printable, Table
 from estimators.errors import InputError
 from estimators.memory.bounds import Setting, least_overlap
 from estimators.memory.codes import context_labels
@@ -17,11 +18,15 @@ from estimators.memory.recording import Recording, Runs, as_recording
 from estimators.memory.restriction import seen_aperiodic
 from estimators.numbers import check_fraction, parse_whole
 
+if TYPE_CHECKING:
+    from estimators.observed import Observations
+
 MAX_LISTED_ENTRIES = 2**22
+SHOWN_CONTEXTS = 64
 
 
-@dataclass(frozen=True, eq=False)
-class MemoryReport:
+@dataclass(frozen=True, eq=False, repr=False)
+class MemoryReport(Printable):
     """Naive estimates and their bounds. Arrays run over ``counts.contexts``, the contexts that occur."""
 
     counts: ContextCounts
@@ -38,6 +43,8 @@ class MemoryReport:
     scores: tuple[OrderScore, ...]
     """Empty unless the order was chosen by BIC."""
     notes: tuple[str, ...]
+    states: tuple[str, ...]
+    """The labels of the symbols."""
 
     @property
     def order(self) -> int:
@@ -51,17 +58,15 @@ class MemoryReport:
     def document(self, labels: Sequence[str] | None = None, *, most: int | None = None) -> dict[str, Any]:
         """The report as plain values. It lists the ``most`` most visited contexts, in the order of their symbols."""
         counts = self.counts
-        labels = [str(label) for label in (range(counts.symbols) if labels is None else labels)]
-        seen, room = len(counts.contexts), max(1, MAX_LISTED_ENTRIES // (counts.symbols + self.order))
-        listed = np.sort(np.argsort(-counts.visits, kind="stable")[: min(room, seen if most is None else most)])
-        cut = [f"Only the {len(listed):,} most visited of {seen:,} contexts are listed."] if len(listed) < seen else []
+        labels = [str(label) for label in (self.states if labels is None else labels)]
+        listed = np.sort(np.argsort(-counts.visits, kind="stable")[: self._room(most)])
         return {
             "order": self.order,
             "states": labels,
             "observations": counts.total,
             "delta": self.delta,
             "contexts_possible": counts.symbols**self.order,
-            "contexts_seen": seen,
+            "contexts_seen": len(counts.contexts),
             "contexts_good": int(self.good.sum()),
             "good_threshold": self.good_threshold,
             "heuristic_stationary_radius": self.stationary_radius,
@@ -73,8 +78,29 @@ class MemoryReport:
             "stationary": self.stationary[listed],
             "good": self.good[listed],
             "bic": [asdict(score) for score in self.scores],
-            "notes": [*self.notes, *cut],
+            "notes": self.remarks(most),
         }
+
+    def tables(self, most: int | None = SHOWN_CONTEXTS) -> Iterator[Table]:
+        """The estimates after the ``most`` most visited contexts, and the scores of the orders that were tried."""
+        document = self.document(most=most)
+        keys = ("contexts", "transition_matrix", "visits", "radius", "stationary", "good")
+        rows = [(context, *row, *rest) for context, row, *rest in zip(*(document[key] for key in keys), strict=True)]
+        title = f"After each context of order {self.order}, oldest state first (radius bounds a row's total error)"
+        yield Table(("context", *self.states, *keys[2:]), rows, title)
+        if scores := document["bic"]:
+            yield Table(list(scores[0]), [list(score.values()) for score in scores], "The order of least BIC wins")
+
+    def remarks(self, most: int | None = SHOWN_CONTEXTS) -> list[str]:
+        """The notes, and whether contexts are left out when ``most`` are listed."""
+        listed, seen = self._room(most), len(self.counts.contexts)
+        if listed < seen:
+            return [*self.notes, f"Only the {listed:,} most visited of {seen:,} contexts are listed."]
+        return list(self.notes)
+
+    def _room(self, most: int | None) -> int:
+        room = max(1, MAX_LISTED_ENTRIES // (self.counts.symbols + self.order))
+        return room if most is None else min(room, most)
 
 
 def estimate_memory(
@@ -115,7 +141,16 @@ def estimate_memory(
         else "These data give no bound on the stationary estimates, which slow mixing can put far off."
     )
     bounds = radius, good, setting.good_threshold, overlap, stationary_radius
-    return MemoryReport(counts, delta, assumed, *bounds, tuple(scores), tuple(notes))
+    return MemoryReport(counts, delta, assumed, *bounds, tuple(scores), tuple(notes), tuple(map(str, range(symbols))))
+
+
+def estimate_observed_memory(
+    observations: Observations, order: int | str = "auto", *, delta: float = 0.05, decay: Decay | str | None = None
+) -> MemoryReport:
+    """:func:`estimate_memory` of what ``read_observations`` has read, with its labels and its notes."""
+    recording = Recording(observations.positions, observations.length)
+    report = estimate_memory(recording, len(observations.states), order, delta=delta, decay=decay)
+    return replace(report, states=observations.states, notes=(*observations.notes, *report.notes))
 
 
 def _assumption_notes(recording: Recording, setting: Setting, *, has_decay: bool) -> list[str]:

@@ -1,12 +1,14 @@
 """A source of finite memory, and its true aggregated model at any depth."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import coo_array
 
 from estimators import exact
 from estimators.arrays import FloatArray, IntArray
@@ -41,7 +43,7 @@ class Source:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def from_table(cls, table: Any, *, name: str = "source") -> Source:
+    def from_table(cls, table: ArrayLike, *, name: str = "source") -> Source:
         """Validate a row of probabilities for each context of some length, in the order of their codes."""
         try:
             rows = np.array(table, float)
@@ -165,7 +167,7 @@ def check_memory(symbols: int, memory: int) -> int:
     return symbols**memory
 
 
-def _check_rows(rows: FloatArray, name: str, label: Any) -> None:
+def _check_rows(rows: FloatArray, name: str, label: Callable[[int], str]) -> None:
     for row in np.flatnonzero(~(rows.min(axis=1) >= 0))[:1]:
         raise InputError(f'{name}: context "{label(row)}" has a probability that is negative or not a number.')
     for row in np.flatnonzero(np.abs(rows.sum(axis=1) - 1) > ROW_SUM_TOLERANCE)[:1]:
@@ -182,8 +184,6 @@ def _spell(context: str, labels: list[str], name: str) -> list[int]:
 
 @lru_cache(maxsize=16)
 def _context_chain(source: Source, depth: int) -> tuple[IntArray, Chain]:
-    from scipy.sparse import coo_array
-
     size = check_memory(source.symbols, depth)
     weights = np.tile(source.table, (size // len(source.table), 1)).ravel()
     words = np.flatnonzero(weights)

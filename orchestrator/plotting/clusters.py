@@ -9,6 +9,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
+from estimators.display import counted
 from orchestrator.plotting import style
 
 if TYPE_CHECKING:
@@ -25,11 +26,12 @@ _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 def draw_clusters(found: Communities) -> Figure:
     """Nodes keep their places from panel to panel. Of a large graph, a sample of the nodes and edges is drawn."""
     graph, times = found.graph, _shown_times(found)
-    stages = [
-        (f"Look-back {time:,}{' (least cost)' * (time == found.best_time)}", found.partition_at(time)) for time in times
-    ]
+    stages = []
+    for time in times:
+        title = f"Look-back {time:,} (least cost)" if time == found.best_time else f"Look-back {time:,}"
+        stages.append((title, found.partition_at(time)))
     stages.append((f"Result, modularity {found.modularity:.3f}", found.partition))
-    edges = np.column_stack([np.repeat(np.arange(graph.size), np.diff(graph.row_starts)), graph.targets])
+    edges = np.column_stack([graph.sources, graph.targets])
     edges = edges[edges[:, 0] != edges[:, 1] if graph.directed else edges[:, 0] < edges[:, 1]]
     if graph.size <= _MOST_SPRING_NODES:
         places = _sprung(found.partition, edges)
@@ -43,14 +45,13 @@ def draw_clusters(found: Communities) -> Figure:
     picture = style.new_picture(side * columns, (side + 0.2) * rows + 0.4)
     for index, (title, partition) in enumerate(stages, 1):
         panel, count = picture.add_subplot(rows, columns, index), int(partition.max()) + 1
-        panel.set_title(f"{title}\n{count:,} cluster{'s' * (count > 1)}")
+        panel.set_title(f"{title}\n{counted(count, 'cluster')}")
         _stage(panel, places, _matched(partition, found.partition), nodes, drawn)
     parts = [(len(times), len(found.critical_times), "critical times"), (len(nodes), graph.size, "nodes")]
     parts.append((len(drawn), len(edges), "edges"))
     cut = ", ".join(f"{shown:,} of {total:,} {what}" for shown, total, what in parts if shown < total)
-    picture.suptitle(
-        style.literal(f"{graph.name}, by {found.method}" + f": {cut}" * bool(cut), int(side * columns * 12))
-    )
+    heading = f"{graph.name}, by {found.method}"
+    picture.suptitle(style.literal(f"{heading}: {cut}" if cut else heading, int(side * columns * 12)))
     return picture
 
 
@@ -117,7 +118,7 @@ def _stage(panel: Axes, places: np.ndarray, partition: np.ndarray, nodes: np.nda
     x, y = places.T
     panel.scatter(x[nodes[alone]], y[nodes[alone]], c="white", edgecolors="#777777", linewidths=0.4, **dots)
     for index, marker in enumerate(style.MARKERS):
-        own = nodes[~alone & (partition[nodes] % len(style.MARKERS) == index)]
-        panel.scatter(x[own], y[own], c=colours[own], marker=marker, linewidths=0, **dots)
+        marked = nodes[~alone & (partition[nodes] % len(style.MARKERS) == index)]
+        panel.scatter(x[marked], y[marked], c=colours[marked], marker=marker, linewidths=0, **dots)
     panel.set_aspect("equal", adjustable="datalim")
     panel.set_axis_off()

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from estimators import Chain, InputError, as_chain, exact
 from estimators.chains import FAMILIES, load_chains
-from estimators.chains.spec import expand_spec
+from estimators.specs import expand_spec
 
 
 @pytest.mark.parametrize(

@@ -165,3 +165,16 @@ def test_a_few_triangles_are_not_taken_for_geometry():
     graphs = (f"sbm:blocks=2,size=500,p=0.012,q=0.002,seed={seed}" for seed in range(40))
     assert not any("geometric" in find_communities(graph).notes[-1] for graph in graphs)
     assert find_communities(nx.karate_club_graph(), method="spectral").count == 2
+
+
+def test_a_file_is_read_by_keywords_and_scored_against_a_partial_truth(tmp_path):
+    edges = [f"{a},{b},1,{9 if a // 4 == b // 4 else 1}" for a in range(8) for b in range(a)]
+    (tmp_path / "g.csv").write_text("\n".join(["source,target,weight,calls", *edges]))
+    found = find_communities(tmp_path / "g.csv", weight="calls", truth={node: node // 4 for node in range(7)})
+    assert found.scores == (1, 1)
+    assert "no known community (1)" in repr(found)
+    assert found.document()["nmi"] == 1
+    assert all("adjusted_rand" in row for row in found.document()["critical_times"])
+    assert find_communities(tmp_path / "g.csv").scores is None
+    with pytest.raises(InputError, match='Did you mean "weight"'):
+        find_communities(tmp_path / "g.csv", wieght="calls")

@@ -6,7 +6,6 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from estimators import as_chain, exact
-from estimators.exact import paths
 
 A = [[0.7, 0.3, 0], [0.15, 0.7, 0.15], [0, 0.3, 0.7]]
 SLACK = 1 + 1e-9
@@ -56,16 +55,6 @@ def test_the_paths_are_those_that_a_full_search_finds(size, degree, power):
     assert (odd + odd.T).max() / 2 / SLACK <= found.odd_paths <= (odd + odd.T).max() * SLACK
 
 
-@pytest.mark.parametrize("spec", ["dirichlet:d=30", "cycle:d=12", "barbell:d=14", "birth-death:d=40,up=1e-6"])
-def test_paths_give_the_same_bits_compiled_or_not(spec, monkeypatch):
-    flows = exact.edge_measure(exact.additive_reversibilization(spec)).toarray()
-    found = set()
-    for pairs in (0, np.inf):
-        monkeypatch.setattr(paths, "_UNCOMPILED_PAIRS", pairs)
-        found.add(paths.path_constants(flows + flows.T, 2 * flows.sum(axis=1)))
-    assert len(found) == 1
-
-
 def test_equally_short_paths_share_the_load():
     assert exact.geometric_constants("complete:d=60").odd_paths <= 3 * 3 * 59 * SLACK
 
@@ -73,6 +62,57 @@ def test_equally_short_paths_share_the_load():
 def test_a_sweep_finds_the_bridge_of_a_barbell_but_claims_no_lower_bound():
     assert exact.geometric_constants("barbell:d=40").conductance == pytest.approx(1 / (20 * 19 + 1))
     assert next(bound for bound in exact.gap_bounds("barbell:d=40") if bound.name == "cheeger").low is None
+
+
+def test_the_bounds_on_gaps_and_mixing_times_have_their_worked_values():
+    """A has the law (¼, ½, ¼) and the eigenvalues 1, 0.7 and 0.4."""
+    found = {bound.name: (bound.low, bound.truth, bound.high) for bound in exact.gap_bounds(A) + exact.mixing_bounds(A)}
+    worked = {
+        "dirichlet": (None, 0.3, 0.3),
+        "poincare": (0.3, 0.3, None),
+        "cheeger": (0.045, 0.3, 0.6),
+        "odd-paths": (1.4, 1.4, None),
+        "relaxation": (1.61734, 3, 9.24196),
+        "pseudo-spectral": (0.98039, 3, 7.39723),
+    }
+    for name, values in worked.items():
+        assert found[name] == pytest.approx(values, abs=1e-5), name
+
+
+def test_the_bounds_on_distances_have_their_worked_values():
+    """From its first state, A has χ² = 3, 1.14 and 0.5058 at times 0, 1 and 2."""
+    worked = {"eigenvalue": 0.245, "chi-square": 0.3556, "first-step": 0.3737, "cheeger": 0.78984}
+    worked |= dict.fromkeys(("spectral", "pseudo-spectral", "poincare"), 0.42435)
+    found = {name: exact.distance_bound(A, [2], name)[0] for name in exact.DISTANCE_BOUNDS}
+    assert found == pytest.approx(worked, abs=1e-5)
+    assert exact.chi_square_bound(A, [0, 1, 2]) == pytest.approx([3, 1.47, 0.7203])
+
+
+@pytest.mark.parametrize(
+    ("name", "truth", "bound"),
+    [
+        ("theorem-1.4", 0.2775, 0.255),
+        ("corollary-4.7", 0.2775, 0.255),
+        ("inequality-3", 0.2775, 0.255),
+        ("conjecture-4.6", 0.2775, 0.070236),
+        ("remark-4.9", 0.15, 0.15),
+        ("lemma-4.5", 6, 20),
+        ("lemma-4.5-quarter", 6, 36),
+    ],
+)
+def test_the_claims_on_lazy_chains_have_their_worked_values(name, truth, bound):
+    """The ½-lazy A has the eigenvalues 0.85 and 0.7, d(5) = 0.264 and d(6) = 0.218. A itself is within ⅛ at 5."""
+    found = exact.lazy_cost(A, 0.5).claim(name)
+    assert (found[0].item(), found[1].item()) == pytest.approx((truth, bound), abs=1e-6)
+
+
+def test_the_reversals_of_a_one_way_triangle_are_the_worked_ones():
+    chain = [[0, 1, 0], [0, 0.5, 0.5], [0.5, 0, 0.5]]  # Its law is (1, 2, 2) / 5.
+    np.testing.assert_allclose(5 * exact.edge_measure(chain).toarray(), [[0, 1, 0], [0, 1, 1], [1, 0, 1]])
+    np.testing.assert_allclose(2 * exact.time_reversal(chain).matrix, [[0, 0, 2], [1, 1, 0], [0, 1, 1]])
+    np.testing.assert_allclose(4 * exact.additive_reversibilization(chain).matrix, [[0, 2, 2], [1, 2, 1], [1, 1, 2]])
+    there_and_back = exact.multiplicative_reversibilization(chain).matrix
+    np.testing.assert_allclose(4 * there_and_back, [[2, 0, 2], [0, 3, 1], [1, 1, 2]])
 
 
 @given(chains(), st.sampled_from([0.6, 0.25, 0.01]))
@@ -95,14 +135,14 @@ def test_every_bound_on_distances_holds(chain):
 
 
 @given(chains())
-def test_reversals_are_what_their_definitions_say(chain):
-    law, matrix = exact.stationary_law(chain), chain.matrix
-    backwards = matrix.T * law / law[:, None]
-    np.testing.assert_allclose(exact.edge_measure(chain).toarray(), law[:, None] * matrix)
-    np.testing.assert_allclose(exact.time_reversal(chain).matrix, backwards)
-    np.testing.assert_allclose(exact.multiplicative_reversibilization(chain).matrix, backwards @ matrix)
+def test_the_reversal_gives_each_path_the_chance_that_the_chain_gives_it_backwards(chain):
+    law, back = exact.stationary_law(chain), exact.time_reversal(chain).matrix
+    forwards, backwards = (np.einsum("i,ij,jk->ijk", law, step, step) for step in (chain.matrix, back))
+    np.testing.assert_allclose(backwards, forwards.T)
+    np.testing.assert_allclose(exact.edge_measure(chain).toarray(), forwards.sum(axis=2))
+    np.testing.assert_allclose(exact.multiplicative_reversibilization(chain).matrix, back @ chain.matrix)
     additive = exact.additive_reversibilization(chain)
-    np.testing.assert_allclose(additive.matrix, (matrix + backwards) / 2)
+    np.testing.assert_allclose(additive.matrix, (chain.matrix + back) / 2)
     assert exact.is_reversible(additive)
 
 

@@ -41,12 +41,12 @@ def test_every_expected_value_of_a_hard_case_is_found(data, name):
     report = exact.analyze(matrix)
     closed, time = report["closed_classes"], report["mixing_time"]
     laws = np.zeros((len(closed), len(report["states"])))
-    for law, own in zip(laws, closed, strict=True):
-        law[list(map(int, own["states"]))] = own["stationary"]
+    for law, members in zip(laws, closed, strict=True):
+        law[list(map(int, members["states"]))] = members["stationary"]
     found = report | {
-        "recurrent_classes": [list(map(int, own["states"])) for own in closed],
+        "recurrent_classes": [list(map(int, members["states"])) for members in closed],
         "transient": list(map(int, report["transient"])),
-        "periods": [own["period"] for own in closed],
+        "periods": [members["period"] for members in closed],
         "stationary": laws,
         "multiplicative_reversibilization_gap": report["multiplicative_gap"],
         "implied_timescale": report["implied_timescales"][0],

@@ -8,7 +8,9 @@ from estimators import as_chain, exact
 from estimators.errors import InputError
 from estimators.exact.gaps import Gaps
 from estimators.exact.reducible import Reducible
-from estimators.exact.sparse import Sparse
+from estimators.exact.sparse import Solvers, Sparse
+
+SOLVERS = Solvers(exact.stationary_law, exact.spectral_gap, exact.absolute_gap)
 
 
 def walk(weights):
@@ -110,7 +112,7 @@ def test_a_large_grid_is_stationary_under_its_law():
     ids=lambda chain: chain.name,
 )
 def test_sparse_methods_agree_with_dense_ones(chain):
-    ours, dense = Sparse(chain), Gaps(chain.matrix[None])
+    ours, dense = Sparse(chain, SOLVERS), Gaps(chain.matrix[None])
     np.testing.assert_allclose(ours.law, dense.law[0], rtol=1e-11)
     for name in ("reversible", "spectral_gap", "absolute_gap", "multiplicative_gap"):
         assert getattr(ours, name) == pytest.approx(getattr(dense, name)[0], rel=1e-6), name
@@ -121,7 +123,7 @@ def test_sparse_methods_agree_with_dense_ones(chain):
 def test_a_reducible_chain_has_the_gap_of_its_slowest_class(transient):
     leaking, closed = as_chain(f"random-sparse:d={transient}").sparse, as_chain("random-sparse:d=30").sparse
     chain = as_chain(sparse.block_array([[0.99 * leaking, np.full((transient, 30), 0.01 / 30)], [None, closed]]))
-    found = Reducible(chain)
+    found = Reducible(chain, SOLVERS)
     assert (found.spectral_gap, found.absolute_gap) == pytest.approx((0.01, 0.01), rel=1e-7)
     np.testing.assert_array_equal(found.law, np.r_[np.zeros(transient), exact.stationary_law(closed)])
     assert not found.reversible
@@ -152,7 +154,7 @@ def test_a_hidden_jordan_block_gives_no_false_gap():
     """A run of successes: every eigenvalue but 1 is 0, yet rounding moves them nearly to 0.9."""
     weights = sparse.diags_array([0.9], offsets=[1], shape=(400, 400), format="lil")
     weights[:, 0], weights[-1, -1] = 0.1, 0.9
-    for gap in (Sparse(walk(weights)).absolute_gap, exact.absolute_gap(walk(weights))):
+    for gap in (Sparse(walk(weights), SOLVERS).absolute_gap, exact.absolute_gap(walk(weights))):
         assert np.isnan(gap) or gap == pytest.approx(1)
 
 

@@ -1,5 +1,3 @@
-import math
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -20,7 +18,7 @@ def test_the_tails_of_a_decay_are_its_sums(head, scale, rate, depth):
 
 
 def test_the_horizon_is_where_the_double_tail_reaches_one_over_n():
-    assert HALVING.horizon(10**6) == math.ceil(math.log2(0.8e6))
+    assert HALVING.horizon(10**6) == 20  # Δ is 0.8 at depth 0, 1.5e-6 at 19 and 7.6e-7 at 20.
     assert memory.Decay().horizon(10**6) == 0
 
 
@@ -48,8 +46,7 @@ def test_the_provable_radius_shrinks_where_no_context_is_ever_good():
 def test_the_heuristic_stationary_radius_has_its_worked_values():
     assert memory.Setting(10**6, 2, 4, HALVING).coupling_constant(np.array(0.6)) == pytest.approx(650, abs=1)
     setting, visits = memory.Setting(2000, 2, 1, memory.Decay()), np.array([1000, 1000])
-    expected = 4 / 0.6 * (1 + math.sqrt(4000 * math.log(80))) / 2000
-    assert setting.stationary_radius(visits, np.array(0.6), 0.05) == pytest.approx(expected)
+    assert setting.stationary_radius(visits, np.array(0.6), 0.05) == pytest.approx(0.44465, abs=1e-5)
     assert setting.stationary_radius(visits, np.array(0.0), 0.05) == 1
     assert np.isnan(setting.stationary_radius(visits // 100, np.array(0.6), 0.05))
 
@@ -61,10 +58,6 @@ def test_the_overlap_is_over_good_contexts_and_allows_for_their_radii():
 
 
 def test_the_default_depth_is_the_last_at_which_even_contexts_are_good():
-    for length in (10**4, 10**6, 10**12):
-        depth = memory.default_depth(length, 2)
-        good = [
-            length / 2**k >= memory.Setting(length, 2, k, memory.Decay()).good_threshold for k in (depth, depth + 1)
-        ]
-        assert good == [True, False]
+    """Two symbols need 2^(2k+1) ≤ n / log² n, which is 56.6, 2,517 and 6.29e8 at these lengths."""
+    assert [memory.default_depth(length, 2) for length in (10**4, 10**6, 10**12)] == [2, 5, 14]
     assert memory.default_depth(1, 2) == 1

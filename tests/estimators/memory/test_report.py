@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from estimators import InputError, memory, samplers
+from estimators import InputError, memory, read_observations, samplers
 
 
 def simulate(spec, length):
@@ -86,3 +86,13 @@ def test_an_order_that_the_data_chose_gives_no_radius_without_a_decay():
     ):
         truth = memory.as_source(spec).aggregated(assumed.order, assumed.counts.contexts).transitions
         assert (np.abs(assumed.counts.transitions() - truth).sum(axis=1) <= assumed.radius).all()
+
+
+def test_a_report_on_observations_prints_their_labels():
+    report = memory.estimate_observed_memory(read_observations(["dry", "dry", "wet"] * 40), 2)
+    (table,) = report.tables()
+    assert table.columns[:3] == ("context", "dry", "wet")
+    assert [row[:3] for row in table.rows] == [("dry dry", 0, 1), ("dry wet", 1, 0), ("wet dry", 1, 0)]
+    assert "dry wet" in repr(report)
+    assert report.notes[-1] in repr(report)
+    assert report.remarks(2)[-1] == "Only the 2 most visited of 3 contexts are listed."

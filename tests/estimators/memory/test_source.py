@@ -40,9 +40,9 @@ def test_a_tree_reads_its_contexts_oldest_symbol_first():
 
 def test_the_linear_family_dies_down_as_its_weights_do():
     source = memory.as_source("linear:memory=5,rho=0.5,floor=0.1")
-    weights = 0.8 * 0.5 ** np.arange(5) / 1.9375
-    assert source.table[0b00101, 1] == pytest.approx(0.1 + weights[0] + weights[2])
-    assert source.decay.head == pytest.approx([weights[shared:].sum() / 0.1 for shared in range(5)])
+    # The weights are 64, 32, 16, 8 and 4 parts in 155, which leaves the floor at both ends.
+    assert source.table[0b00101, 1] == pytest.approx(0.616129)
+    assert source.decay.head == pytest.approx([8, 3.870968, 1.806452, 0.774194, 0.258065], abs=1e-6)
     assert source.decay.tail(5) == 0
 
 
