@@ -1,4 +1,4 @@
-"""The adaptive search, against the cheapest uniform grid that is as precise over the same range."""
+"""The adaptive search against the cheapest grid that is as precise, and a grid's estimate against a finer grid's."""
 
 import time
 from functools import cache, partial
@@ -14,6 +14,22 @@ from studies.summaries.replicates import rate_with_interval
 
 STUDY = ["transition-matrix", "--chain", "dirichlet:d=10", "--alpha", "0,0.25,0.5,0.9", "--epsilon", "0.1,0.01,0.001"]
 SHORTEST, LONGEST, DELTA, PRECISION = 1e3, 1e11, 0.05, 0.05
+CHAINS = {
+    "sticky": "two-state:p=1e-4,q=1e-3",
+    "bridge": [[0.5, 0.5, 0, 0], [0.5, 0.498, 0.002, 0], [0, 0.002, 0.498, 0.5], [0, 0, 0.5, 0.5]],
+    "drift": "birth-death:d=8,up=0.6,down=0.2",
+    "rare row": [[0.01, 0.99, 0], [0.45, 0.05, 0.5], [0, 0.5, 0.5]],
+    "detour": [[0.2, 0.8, 0], [0.699, 0.3, 0.001], [0.05, 0, 0.95]],
+    "cycle": "cycle:d=7",
+    "dense": "dirichlet:d=5",
+}
+INTERPOLATED = {
+    "transition-matrix": {"epsilon": [0.1, 0.2, 0.4]},
+    "pi-min": {"epsilon": [0.1, 0.2, 0.4], "interval": "none"},
+    "mixing-time": {"epsilon": [0.1, 0.2, 0.3], "interval": "none"},
+    "pseudo-gap": {"epsilon": [0.03, 0.05, 0.1], "interval": "none"},
+    "average-mixing": {"epsilon": [0.05, 0.1, 0.2], "interval": "none"},
+}
 
 
 def cpu_seconds(store):
@@ -61,7 +77,23 @@ def share_of_grid(folder):
     return ours / grid, f"{ours:.0f} s of CPU against {grid:.0f} s ({shape})"
 
 
+def share_far_from_finer_grid(folder):
+    ratios = []
+    for kind, settings in INTERPOLATED.items():
+        study = {"kind": kind, "chain": CHAINS, **settings}
+        finer = study | {"length": "1e2:1e6:33", "replicates": 2500, "seed": 99}
+        truth = orchestrator.run(finer, folder / f"{kind}-finer.zarr", workers=1).sample_complexity
+        for seed in range(3):
+            results = orchestrator.run(study | {"seed": seed}, folder / f"{kind}-{seed}.zarr", workers=1)
+            ratios += (results.sample_complexity / truth).values.ravel().tolist()
+    errors = np.abs(np.array(ratios)[np.isfinite(ratios)] - 1)
+    return np.mean(errors > 0.2), f"{np.sum(errors > 0.2)} of {len(errors)}; the worst is {errors.max():.0%} off"
+
+
 def benchmarks(folder):
     wall = "d = 10, 4 α, 3 ε, δ = 0.05, precision 5%"
     yield Figure("search: seconds", lambda: (searched(folder)[1], wall), 180, at_most=True)
     yield Figure("search: CPU time over the best grid's", partial(share_of_grid, folder), 0.2, at_most=True)
+    yield Figure(
+        "default grid: share of estimates over 20% off", partial(share_far_from_finer_grid, folder), 0.05, at_most=True
+    )

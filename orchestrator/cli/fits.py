@@ -38,7 +38,9 @@ def law_tables(laws: Laws) -> list[Table]:
 def law_notes(laws: Laws) -> list[str]:
     rows = laws["exponents"]
     still = dict.fromkeys(row["factor"] for row in rows if row["note"] == "does not vary")
-    lines = [f"No exponent is known for what does not vary: {', '.join(still)}."] * bool(still)
+    lines = []
+    if still:
+        lines.append(f"No exponent is known for what does not vary: {', '.join(still)}.")
     if any(row["left_out"] for part in ("exponents", "constant") for row in laws[part]):
         lines.append("left_out: points that are censored, or lack a bound. Add lengths or replicates to use them.")
     if any(row["misfit"] > 1.5 for row in rows):

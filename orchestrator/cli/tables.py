@@ -26,7 +26,7 @@ def print_variables(results: Results, names: Sequence[str], output: Format, *, m
             json.dumps(strict(dict(zip(table.columns, row, strict=True))), ensure_ascii=False) for row in table.rows
         )
         print("[", end="")
-        sys.stdout.writelines(",\n " * (index > 0) + record for index, record in enumerate(records))
+        sys.stdout.writelines(f",\n {record}" if index else record for index, record in enumerate(records))
         print("]")
     else:
         print("\n\n".join(map(render, readable_tables(results, names, most_rows))), flush=True)
@@ -51,7 +51,9 @@ def table_notes(results: Results, names: Sequence[str], most_rows: int) -> list[
     """What the tables leave out, and what their verdicts mean."""
     long = (group for group in _groups(results, names) if row_count(results, group) > most_rows)
     cut = any(next(itertools.islice(rows(results, group), most_rows, None), None) for group in long)
-    lines = [f"These are the first {most_rows:,} rows. Narrow a query with --where, or use --format csv."] * cut
+    lines = []
+    if cut:
+        lines.append(f"These are the first {most_rows:,} rows. Narrow a query with --where, or use --format csv.")
     verdicts = {verdict for name in names if name.endswith("_verdict") for verdict in results.read(name).ravel()}
     return lines + [f"{key}: {text}" for key, text in VERDICTS.items() if any(key in v for v in verdicts)]
 

@@ -96,12 +96,14 @@ def within_horizon(
     short = (reached < horizon).where(np.logical_not(never_rises), False)
     short = short.any([name for name in short.dims if name not in verdict.dims])
     renamed = xr.where(verdict.str.endswith("so far"), "unconfirmed so far", "unconfirmed")
-    return {
+    found = {
         "sample_complexity": results.sample_complexity.where(~short),
         "sample_complexity_high": results.sample_complexity_high.where(~short),
         "sample_complexity_verdict": verdict.where(~(short & answered), renamed.astype(object)),
-        "horizon": horizon.assign_attrs(long_name="Length that a study must reach before it calls any length enough"),
     }
+    if "horizon" not in (*study.axes, *(variable.name for variable in study.kind.variables)):
+        found["horizon"] = horizon.assign_attrs(long_name="Length to reach before any length is called enough")
+    return found
 
 
 def searched_complexity(study: Study, columns: list[list] | None) -> dict[str, xr.DataArray]:

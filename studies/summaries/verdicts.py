@@ -12,11 +12,11 @@ VERDICTS = {
     "out of reach": "the risk is at least δ at the longest length searched. Try a range: auto:SHORTEST:LONGEST.",
     "below range": "the risk is under δ at the shortest length searched. Try a range: auto:SHORTEST:LONGEST.",
     "precision not reached": "the replicates ran out, as the risk stays near δ. The bounds hold. Raise --replicates.",
-    "not monotone": "the risk fell under δ and rose again. This is the last crossing that the search saw.",
+    "not monotone": "the risk fell under δ and rose again. This is its last crossing.",
     "unconfirmed": (
-        "the risk is under δ as far as the study looked, but that is short of the chain's own time scales, and it may "
-        "rise again. `query STORE horizon` gives the length to reach. Extend the grid or the range to it; where a "
-        "search finds that too costly, run a grid."
+        "the risk is under δ as far as the study looked, but it may rise again within the chain's own time scales. "
+        "`query STORE horizon` gives the length to reach. Extend the grid or the range to it, or resume a search of an "
+        "earlier release. Where a search finds that length too costly, run a grid."
     ),
     "tie": (
         "the chain's distance equals the threshold exactly at some step, so an estimate falls on either side at any "
