@@ -16,7 +16,8 @@ from estimators.observed.timeline import GapPairs
 MAX_GAP_STATES = 256
 _MOST_GAP_LENGTHS = 1024
 _MOST_ROUNDS = 200
-_SETTLED = 1e-7  # A gain in log-likelihood that moves no estimate by a thousandth of its standard error.
+_SETTLED = 1e-7  # EM stops at this gain in log-likelihood for each entry, far within the entries' standard errors.
+_THIN_EXCESS = 1.2
 _NO_MOVE = 1e-4  # EM only approaches 0, so an expected number of moves below this is 0.
 _TINY = 1e-300
 
@@ -43,8 +44,10 @@ def fit_across_gaps(counts: IntArray, pairs: GapPairs) -> GapFit:
     apart += xlogy(counts, counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)).sum()
     moves[moves < _NO_MOVE] = 0
     moves[~_leaving(counts, pairs)] = 0
-    freedom = max(1, np.count_nonzero(moves) - np.count_nonzero(moves.any(axis=1)))
-    return GapFit(moves, pairs, float(chdtrc(freedom, max(0.0, 2 * (apart - best)))))
+    # In thin data the fit has fewer entries than the chain, and the ratio runs above its χ² law.
+    entries = min(2 * np.count_nonzero(moves), np.count_nonzero(joint.allowed[moves.any(axis=1)]))
+    freedom = max(1, entries - np.count_nonzero(moves.any(axis=1)))
+    return GapFit(moves, pairs, float(chdtrc(freedom, max(0.0, 2 * (apart - best) / _THIN_EXCESS))))
 
 
 def binary_digits(gaps: IntArray) -> list[BoolArray]:
@@ -120,6 +123,6 @@ class _Likelihood:
                     break
                 stride /= 4
             matrix, value, gain = ahead, reached, reached - value
-            if gain < _SETTLED:
+            if gain < _SETTLED * matrix.size:
                 break
         return value, moves

@@ -114,6 +114,11 @@ def test_gaps_in_which_the_chain_stood_still_are_found_out():
     assert estimate_chain(data, gaps="ignore", method="none").counts.sum() == 4999
 
 
+def test_thin_counts_are_not_mistaken_for_gaps_of_another_chain():
+    data = panel("dirichlet:d=50", 0.4, runs=250)
+    assert estimate_chain(data, method="none").pairs_across_gaps > 2500
+
+
 def test_every_layout_with_times_gives_one_fit():
     long = panel(STICKY, 0.4, length=12)
     wide = long.pivot(index="id", columns="time", values="state")
