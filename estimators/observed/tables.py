@@ -1,8 +1,6 @@
 """The runs in a table, and the steps between their observations."""
 
-import warnings
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
@@ -18,6 +16,7 @@ from estimators.observed.clock import Spacing, spacing_of
 from estimators.observed.header import row_length
 from estimators.observed.layout import Plan, plan_table
 from estimators.observed.options import DataReading
+from estimators.observed.stamps import as_times
 
 _LONGEST_LABEL = 30
 
@@ -141,14 +140,15 @@ def _follow_time(
     """The order that sorts each run by time, and the steps between the sorted rows, if their times can be read."""
     assert plan.time is not None
     name, column = plan.body.path.name, plan.names[plan.time]
-    times, absent = _as_times(stamps)
+    times, absent = as_times(stamps)
     if times is None:
         if reading.time is not None:
             raise InputError(
                 f'{name}: the column "{column}" must hold numbers, or dates like 2024-12-31, to order the rows.'
             )
         plan.notes.append(
-            f'Kept the order of the rows, since "{column}" holds neither numbers nor dates like 2024-12-31.'
+            f'Took each row for one step, in order, since "{column}" holds neither numbers nor dates that can be read '
+            "in only one way. To have missed visits found, write dates like 2024-12-31."
         )
         return order, None
     times = _filled(times, absent)
@@ -185,37 +185,3 @@ def _space_rows(times: np.ndarray, absent: BoolArray, follows: BoolArray, readin
     if spacing.steps.max() <= 1:
         spacing.steps[unsure] = 1
     return spacing
-
-
-def _as_times(stamps: np.ndarray) -> tuple[np.ndarray | None, np.ndarray]:
-    """Numbers as floats, or dates as whole microseconds; and where there is neither."""
-    if stamps.dtype.kind == "U":
-        stamps = np.where(np.isin(stamps, ("", "NA")), "nan", stamps)
-    if stamps.dtype.kind != "M":
-        with suppress(ValueError, TypeError):
-            numbers = stamps.astype(float)
-            known = np.isfinite(numbers)
-            dates = _compact_dates(numbers) if known.all() else None
-            return numbers if dates is None else dates, ~known
-    with suppress(ValueError, TypeError), warnings.catch_warnings(action="ignore"):  # Zones are converted to UTC.
-        dates = (np.where(stamps == "nan", "NaT", stamps) if stamps.dtype.kind == "U" else stamps).astype(
-            "datetime64[us]"
-        )
-        return dates.view(np.int64), np.isnat(dates)
-    return None, np.zeros(0, bool)
-
-
-def _compact_dates(numbers: np.ndarray) -> IntArray | None:
-    """Dates written like 20241231 or 202412, which as numbers would have a gap at each turn of the calendar."""
-    if numbers.min() > 1800_00 and numbers.max() < 2200_00:
-        numbers = 100 * numbers + 1
-    if numbers.min() < 1800_00_00 or numbers.max() > 2200_00_00 or (numbers % 1).any():
-        return None
-    whole = numbers.astype(np.int64)
-    year, month, day = whole // 10_000, whole // 100 % 100, whole % 100
-    if not ((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all():
-        return None
-    days = (12 * (year - 1970) + month - 1).astype("datetime64[M]").astype("datetime64[D]") + (day - 1).astype(
-        "timedelta64[D]"
-    )
-    return days.astype("datetime64[us]").view(np.int64)

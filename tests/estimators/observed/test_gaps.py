@@ -165,6 +165,16 @@ def test_times_become_steps(times, options, expected):
     assert steps_of(times, **options) == expected
 
 
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y %H:%M", "%Y/%m/%d", "%d %b %Y", "%B %d, %Y"])
+def test_gaps_are_found_however_dates_are_written(form):
+    assert steps_of(days(["2024-01-12", "2024-01-13", "2024-01-16", "2024-01-18"], form)) == (1, [2, 3])
+
+
+def test_dates_that_could_be_either_way_round_are_not_guessed():
+    found = read_observations(series(["01/02/2024", "01/03/2024", "01/06/2024"]))
+    assert (found.counts.sum(), "only one way" in found.notes[-1]) == (2, True)
+
+
 def test_times_without_a_grid_say_what_was_assumed_and_have_an_option_for_each_reading():
     data = series([0.0, 0.37, 2.9, 3.05, 5.61], "abbab")
     found = read_observations(data)
