@@ -61,7 +61,8 @@ def spacing_of(times: np.ndarray, follows: BoolArray, reading: DataReading, colu
         meaning = "break the trajectory" if reading.gaps == "break" else "are taken for missed steps"
         notes.append(
             f"The times in {column} lie on a grid of {clock.describe(step_size)}, and its gaps ({missed:,}) "
-            f"{meaning}. If each row is one step whatever its time, pass --gaps ignore."
+            f"{meaning}. If each row is one step whatever its time, pass --gaps ignore; if it is a change of "
+            "state, --gaps hold."
         )
     if strays := np.count_nonzero(steps[follows] == 0):
         notes.append(
