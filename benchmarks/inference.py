@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.coverage import rates
 from benchmarks.harness import Figure, Race
-from estimators import as_chain, exact, intervals, sample_counts
-from estimators.estimation import Sample
+from estimators import as_chain, intervals, sample_counts
 from studies import define
 
 SYMMETRIC = 0.5 * np.eye(10) + 0.05
@@ -25,31 +25,17 @@ COVERAGE_CASES = {
 LEVEL_CASES = {"three states": "birth-death:d=3,up=0.3,down=0.3", "periodic": "cycle:d=6", "sticky": STICKY}
 
 
-def coverage(source: object, length: int, replicates: int = 600) -> tuple[float, str]:
-    chain = as_chain(source)
-    truths = {
-        "pi_min": exact.stationary_law(chain).min(),
-        "pseudo_spectral_gap": exact.pseudo_spectral_gap(chain).value,
-        "mixing_time": exact.mixing_time(chain),
-        "average_mixing_time": exact.average_mixing_time(chain),
-    } | ({"absolute_gap": exact.absolute_gap(chain)} if exact.is_reversible(chain) else {})
-    counts = sample_counts(chain, length, replicates=replicates, seed=1)
-    sample = Sample(length, counts.sum(axis=-1), lambda: counts)
-    found = intervals.confidence_intervals(sample, "posterior", intervals.Request(tuple(truths), draws=199))
-    rates = {
-        name: np.mean((found[name].low <= truth * (1 + 1e-12)) & (truth * (1 - 1e-12) <= found[name].high))
-        for name, truth in truths.items()
-    }
-    listed = ", ".join(f"{name} {rate:.3f}" for name, rate in rates.items())
-    return min(rates.values()), f"{replicates} trajectories: {listed}; declined {found['pi_min'].vacuous.mean():.2f}"
+def coverage(source: object, length: int) -> tuple[float, str]:
+    found = {name: rate for name, rate, _, _ in rates(as_chain(source), length)}
+    return min(found.values()), ", ".join(f"{name} {rate:.3f}" for name, rate in found.items())
 
 
 def level(source: object, replicates: int = 8192) -> tuple[float, str]:
     tests, lengths = ["monte-carlo", "per-row", "e-value"], [50, 2000, 10**12]
     study = define("identity-test", chain=source, test=tests, length=lengths, level_share=1, replicates=replicates)
-    rates = study.block(chain=0, alternative=0, alpha=0).compute()["false_rejection"][:, 0].mean(axis=-1)
-    listed = "; ".join(f"{name} {', '.join(f'{r:.3f}' for r in own)}" for name, own in zip(tests, rates, strict=True))
-    return rates.max(), f"{replicates:,} trajectories each of 50, 2,000 and 1e12 states: {listed}"
+    levels = study.block(chain=0, alternative=0, alpha=0).compute()["false_rejection"][:, 0].mean(axis=-1)
+    listed = "; ".join(f"{name} {', '.join(f'{r:.3f}' for r in own)}" for name, own in zip(tests, levels, strict=True))
+    return levels.max(), f"{replicates:,} trajectories each of 50, 2,000 and 1e12 states: {listed}"
 
 
 def reversible_matrix(states: int) -> np.ndarray:

@@ -6,6 +6,7 @@ whose gaps are 0 and 1 have lazy versions with the same gap (Fried and Wolfer, T
 
 from collections.abc import Callable
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -128,30 +129,47 @@ def plug_in_absolute_gap(sample: Sample, tuning: Tuning) -> FloatArray:
     return batched.absolute_gap(fitted_matrix(sample.counts))
 
 
-def best_rate(chain: Chain, coefficient: Callable[[FloatArray], float]) -> float:
+class BestRate(NamedTuple):
+    rate: float
+    lag: float
+    """The first k that attains it."""
+
+
+def best_rate(chain: Chain, coefficient: Callable[[FloatArray], float]) -> BestRate:
     """``max_k (1 - coefficient(P^k)) / k``: 0 for a periodic chain, and NaN for one too slow to search."""
+    best, power = BestRate(0.0, 1), chain.matrix
     if exact.period(chain) > 1:
-        return 0.0
-    best, power = 0.0, chain.matrix
+        return best
     for k in range(1, 2 + int(_SEARCH_FLOPS / (chain.size**3 + 1e5))):
-        best, power = max(best, (1 - coefficient(power)) / k), power @ chain.matrix
-        if (k + 1) * best >= 1:
+        rate, power = (1 - coefficient(power)) / k, power @ chain.matrix
+        if rate > best.rate:
+            best = BestRate(rate, k)
+        if (k + 1) * best.rate >= 1:
             return best
-    return np.nan
+    return BestRate(np.nan, np.nan)
 
 
 @lru_cache(maxsize=16)
-def dilated_gap(chain: Chain) -> float:
-    """γ_dps. For a reversible chain it is γ*."""
+def best_dilation(chain: Chain) -> BestRate:
     if exact.is_reversible(chain):
-        return exact.absolute_gap(chain)
+        return BestRate(exact.absolute_gap(chain), 1)
     law = exact.stationary_law(chain)
     return best_rate(chain, lambda power: float(spectral_norm(balanced(power - law, law))))
 
 
+def dilated_gap(chain: Chain) -> float:
+    """γ_dps. For a reversible chain it is γ*."""
+    return best_dilation(chain).rate
+
+
+def offset_tables(tuning: Tuning) -> int:
+    """How many tables :func:`offset_skips` fills."""
+    return tuning.max_lag * (tuning.max_lag + 1) // 2
+
+
 PSEUDO_GAP_ESTIMATORS = {
     "plug-in": Estimator(plug_in_pseudo_gap),
-    "skipped": Estimator(skipped, tables=lambda tuning: tuning.max_lag * (tuning.max_lag + 1) // 2),
+    "skipped": Estimator(skipped, tables=offset_tables),
     "amplified": Estimator(amplified, tables=lambda tuning: 40),
     "dilation": Estimator(dilation, tables=lambda tuning: tuning.max_lag, target=dilated_gap),
 }

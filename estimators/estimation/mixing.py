@@ -7,7 +7,7 @@ import numpy as np
 from estimators.arrays import FloatArray, IntArray
 from estimators.chains.chain import Chain
 from estimators.compiled import kernel
-from estimators.estimation.gaps import best_over_lags, best_rate
+from estimators.estimation.gaps import BestRate, best_over_lags, best_rate
 from estimators.estimation.plug_in import fitted_matrix
 from estimators.estimation.problems import Estimator, Tuning
 from estimators.estimation.sample import Sample
@@ -58,9 +58,14 @@ def plug_in(sample: Sample, tuning: Tuning) -> FloatArray:
 
 
 @lru_cache(maxsize=16)
+def best_contraction(chain: Chain) -> BestRate:
+    """``1 - κ_gen = max_s (1 - κ(P^s)) / s``."""
+    return best_rate(chain, lambda power: float(contraction_coefficient(power)))
+
+
 def contraction_time(chain: Chain) -> float:
-    """``1 / (1 - κ_gen)``, where ``1 - κ_gen = max_s (1 - κ(P^s)) / s``."""
-    rate = best_rate(chain, lambda power: float(contraction_coefficient(power)))
+    """``1 / (1 - κ_gen)``."""
+    rate = best_contraction(chain).rate
     return np.inf if rate == 0 else 1 / rate
 
 

@@ -4,6 +4,7 @@ from .inference import infer as infer
 from .methods import METHODS as METHODS
 from .methods import Intervals as Intervals
 from .methods import confidence_intervals as confidence_intervals
+from .methods import default_method as default_method
 from .posterior import draws_for as draws_for
 from .request import QUANTITIES as QUANTITIES
 from .request import Request as Request

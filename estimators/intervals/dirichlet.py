@@ -24,13 +24,21 @@ def _layer_edges() -> FloatArray:
 _EDGES = _layer_edges()
 
 
-def dirichlet_rows(counts: IntArray, weights: FloatArray, draws: int, generator: WordArray) -> FloatArray:
-    """Matrices whose row i is drawn from ``Dirichlet(weights[i] · (counts[i] + 1/d))``."""
+def dirichlet_rows(
+    counts: IntArray, weights: FloatArray, draws: int, generator: WordArray, *, prior: bool = True
+) -> FloatArray:
+    """Matrices whose row i is drawn from ``Dirichlet(weights[i] · (counts[i] + 1/d))``, or without the prior 1/d.
+
+    With a weight for each entry, a row is proportional to independent ``Gamma(w_ij (N_ij + 1/d)) / w_ij``: a small
+    weight widens an entry's spread and leaves its centre. The unseen entries of a row must share one weight.
+    """
     size = len(counts)
     order = np.argsort(counts == 0, axis=1, kind="stable")
-    shapes = (np.take_along_axis(counts, order, axis=1) + 1 / size) * weights[:, None]
+    weights = np.take_along_axis(np.broadcast_to(weights.reshape(size, -1), counts.shape), order, axis=1)
+    shapes = (np.take_along_axis(counts, order, axis=1) + (1 / size if prior else 0)) * weights
+    scales = weights.max(axis=1, keepdims=True) / weights
     matrices = np.full((draws, size, size), _LEAST_WEIGHT)
-    _fill(generator, order, np.count_nonzero(counts, axis=1), shapes, matrices)
+    _fill(generator, order, np.count_nonzero(counts, axis=1), shapes, scales, matrices)
     return matrices
 
 
@@ -64,7 +72,9 @@ def _gamma(generator: WordArray, shape: float) -> float:
 
 
 @kernel
-def _fill(generator: WordArray, order: IntArray, seen: IntArray, shapes: FloatArray, matrices: FloatArray) -> None:
+def _fill(
+    generator: WordArray, order: IntArray, seen: IntArray, shapes: FloatArray, scales: FloatArray, matrices: FloatArray
+) -> None:
     """The unseen entries of a row share one gamma weight, which stick-breaking deals out to a few of them."""
     size = len(seen)
     for draw in range(len(matrices)):
@@ -72,7 +82,7 @@ def _fill(generator: WordArray, order: IntArray, seen: IntArray, shapes: FloatAr
             row, total, unseen = matrices[draw, i], size * _LEAST_WEIGHT, size - seen[i]
             for at in range(min(seen[i] + 1, size)):
                 shape = shapes[i, at] * (unseen if at == seen[i] else 1)
-                weight = _gamma(generator, shape)
+                weight = _gamma(generator, shape) * scales[i, at] if shape > 0 else 0.0
                 total += weight
                 if at < seen[i]:
                     row[order[i, at]] += weight

@@ -15,7 +15,8 @@ from estimators.estimation.sample import Sample
 from estimators.estimation.transition_matrix import empirical_matrix, smoothed_matrix
 from estimators.exact import batched
 from estimators.exact.powers import lazy_matrix
-from estimators.intervals.methods import METHODS, confidence_intervals, offered
+from estimators.intervals.bottlenecks import crossings, exits
+from estimators.intervals.methods import METHODS, confidence_intervals, default_method, offered
 from estimators.intervals.published import hsu_entry_radii
 from estimators.intervals.request import QUANTITIES, TIMES, Request
 from estimators.intervals.rows import matrix_radius, row_radii, wilson_entries
@@ -23,6 +24,7 @@ from estimators.numbers import check_alpha, check_fraction
 from estimators.samplers.streams import Stream
 
 _FEW_EXITS = 30
+_FEW_CROSSINGS = 10
 _IRREVERSIBLE = 0.01
 
 
@@ -48,13 +50,15 @@ class Inference:
     """What the estimates are of: the ``maximum-likelihood`` matrix, or if that is reducible the ``smoothed`` one."""
     least_visits: int
     notes: tuple[str, ...]
+    method: str
+    """The interval method that was used."""
 
 
 def infer(
     counts: ArrayLike,
     *,
     delta: float = 0.05,
-    method: str = "posterior",
+    method: str | None = None,
     alpha: float = 0.0,
     threshold: float = 0.25,
     draws: int | None = None,
@@ -63,7 +67,8 @@ def infer(
 ) -> Inference:
     """Estimate a chain from its transition counts, with intervals of level 1 - δ.
 
-    With a positive ``alpha``, the gaps and times are those of the α-lazy version of the chain.
+    With a positive ``alpha``, the gaps and times are those of the α-lazy version of the chain. The default
+    ``method`` is ``posterior``, or ``anytime`` past 512 states and for a δ that draws cannot reach.
     """
     sample, names = Sample.of_counts(counts), tuple(dict.fromkeys(quantities))
     for name in set(names) - set(QUANTITIES):
@@ -74,6 +79,8 @@ def infer(
     tuning = Tuning(threshold=check_fraction("threshold", threshold))
     stream = Stream(seed, "posterior")
     request = Request(names, check_fraction("delta", delta), tuning, check_alpha(alpha), draws, stream)
+    if method is None:
+        method = default_method(sample.size, request.delta)
     bounded, linked = offered(method, sample, request), bool(fits_irreducibly(sample.counts)[0])
     notes = _notes(sample, method, [name for name in names if name not in bounded], linked)
     intervals = confidence_intervals(sample, method, request)
@@ -100,6 +107,7 @@ def infer(
         fit="maximum-likelihood" if linked else "smoothed",
         least_visits=int(departures.min()),
         notes=tuple(notes),
+        method=method,
     )
 
 
@@ -144,7 +152,7 @@ def _entry_intervals(sample: Sample, method: str, delta: float) -> tuple[FloatAr
 
 
 def _notes(sample: Sample, method: str, unbounded: list[str], linked: bool) -> list[str]:
-    notes, fewest, limit = [], int((sample.visits[0] - sample.counts[0].diagonal()).min()), METHODS[method].max_states
+    notes, fewest, limit = [], int(exits(sample.counts[0]).min()), METHODS[method].max_states
     if not linked:
         notes.append(
             "The transitions seen do not lead from every state to every other, so the data do not determine "
@@ -153,9 +161,10 @@ def _notes(sample: Sample, method: str, unbounded: list[str], linked: bool) -> l
     elif sample.size == 1:
         notes.append("Only one state was seen, so there are no intervals.")
     elif fewest < _FEW_EXITS:
-        notes.append(
-            f"One state was left for another only {fewest} time{'s' * (fewest > 1)}, which widens the intervals."
-        )
+        times = "1 time" if fewest == 1 else f"{fewest} times"
+        notes.append(f"One state was left for another only {times}, which widens the intervals.")
+    elif method == "posterior" and sample.size <= limit and crossings(sample.counts[0]).min() < _FEW_CROSSINGS:
+        notes.append("The data pass through a bottleneck only a few times, which widens the intervals.")
     if method != "none" and sample.size > limit:
         notes.append(f"The {method} intervals are limited to {limit:,} states, so none is given.")
     elif method != "none" and unbounded and sample.size > 1:

@@ -8,9 +8,11 @@ import numpy as np
 
 from estimators.arrays import BoolArray, FloatArray
 from estimators.errors import unknown_name
+from estimators.estimation.gaps import offset_tables
+from estimators.estimation.problems import Tuning
 from estimators.estimation.sample import Sample
 from estimators.intervals.anytime import anytime
-from estimators.intervals.posterior import posterior
+from estimators.intervals.posterior import MAX_DRAWS, least_draws, posterior
 from estimators.intervals.published import contraction, hsu, wolfer_kontorovich
 from estimators.intervals.request import QUANTITIES, TIMES, Bounds, Request
 
@@ -24,13 +26,17 @@ class Method:
     lazy: bool = False
     """Whether it can speak of the lazy version of the chain that was observed."""
     max_states: int = 2048
+    tables: Callable[[Tuning], int] = lambda tuning: tuning.max_lag
+    """How many tables of skipped counts it needs for those ``from_path``."""
 
 
 METHODS = {
     "posterior": Method(posterior, lazy=True, max_states=512),
     "anytime": Method(anytime, lazy=True),
     "hsu": Method(hsu, ("pi_min", "absolute_gap", "mixing_time")),
-    "wolfer-kontorovich": Method(wolfer_kontorovich, QUANTITIES[:3], from_path=("pseudo_spectral_gap",)),
+    "wolfer-kontorovich": Method(
+        wolfer_kontorovich, QUANTITIES[:3], from_path=("pseudo_spectral_gap",), tables=offset_tables
+    ),
     "contraction": Method(contraction, ("mixing_time",), from_path=("mixing_time",)),
     "none": Method(lambda sample, request: {}, ()),
 }
@@ -43,6 +49,12 @@ class Intervals(NamedTuple):
     high: FloatArray
     vacuous: BoolArray
     """It does not keep a probability or a gap from 0, or a time from infinity."""
+
+
+def default_method(states: int, delta: float) -> str:
+    """``posterior`` where its draws can serve so many states and so small a δ, and otherwise ``anytime``."""
+    drawable = states <= METHODS["posterior"].max_states and least_draws(delta) <= MAX_DRAWS
+    return "posterior" if drawable else "anytime"
 
 
 def offered(method: str, sample: Sample, request: Request) -> tuple[str, ...]:

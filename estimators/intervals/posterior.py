@@ -4,6 +4,9 @@ Rows are drawn from Dirichlet(N_i + 1/d). Percentiles of a minimum or of an extr
 whenever it is tied, since noise then moves every draw the same way. So the draws give only a radius: how far
 the stationary law, or a power of the matrix, strays from the fitted one in a norm. The interval holds every
 value that the quantity takes within that radius.
+
+The prior allows for transitions that were never seen. But those bypass a narrow place, so that no draw would be
+much slower than the fitted chain. Where there is one, the radius must also hold draws without the prior.
 """
 
 import math
@@ -20,12 +23,15 @@ from estimators.estimation.transition_matrix import empirical_matrix
 from estimators.exact import batched
 from estimators.exact.distances import Deviations
 from estimators.exact.powers import lazy_matrix
+from estimators.intervals.bottlenecks import crossings, discounts
 from estimators.intervals.dirichlet import dirichlet_rows
 from estimators.intervals.inversion import pseudo_gap_bounds, time_bounds
 from estimators.intervals.request import TIMES, Bounds, Request
 
 MAX_DRAWS = 10**6
-_DISCOUNT = 4
+_NARROW = 40
+_UPWARD_MARGIN = 1.25  # Of even noise, a two-sided radius is less than this times a one-sided one.
+_LUCKY_CROSSINGS, _MOST_LUCK = 24, 5
 _CHUNK_ENTRIES = 2**16
 _SOLVABLE = 1e-10
 _SINGLE_PRECISION_REACH = 3e10
@@ -41,10 +47,9 @@ def posterior(sample: Sample, request: Request) -> Bounds:
     generators = request.stream.states(range(request.first, request.first + len(sample.counts)))
     for row in np.flatnonzero(fits_irreducibly(sample.counts)):
         ball = _Ball.around(sample.counts[row], request)
-        chunks = [ball.errors(chunk) for chunk in _draw(sample.counts[row], draws, generators[row])]
+        radii = _radii(ball, sample.counts[row], draws, generators[row])
         for own, name in zip(ends, request.quantities, strict=True):
-            errors = np.concatenate([chunk[name] for chunk in chunks])
-            own[:, row] = ball.interval(name, simultaneous_radii(errors, request.delta))
+            own[:, row] = ball.interval(name, radii[name])
     bounds = {name: (low, high) for name, (low, high) in zip(request.quantities, ends, strict=True)}
     if "mixing_time" in bounds:  # One rare state blurs d(t), but hardly β(t), which lies below it.
         low, high = bounds["mixing_time"]
@@ -52,9 +57,14 @@ def posterior(sample: Sample, request: Request) -> Bounds:
     return bounds
 
 
+def least_draws(delta: float) -> int:
+    """With fewer, no draw lies beyond the 1 - δ quantile."""
+    return math.ceil(1 / delta) - 1
+
+
 def draws_for(delta: float, states: int, given: int | None) -> int:
-    """The number of draws. With too few, none lies beyond the 1 - δ quantile."""
-    least = math.ceil(1 / delta) - 1
+    """The number of draws."""
+    least = least_draws(delta)
     if least > MAX_DRAWS:
         raise InputError(f"delta = {delta:g} is too small to reach by posterior draws. Use the anytime interval.")
     if given is None:
@@ -72,14 +82,25 @@ def simultaneous_radii(errors: FloatArray, delta: float) -> FloatArray:
     return scales * np.partition((errors / scales).max(axis=1), rank)[rank]
 
 
-def _draw(counts: IntArray, draws: int, generator: WordArray) -> Iterator[FloatArray]:
-    """The row of a state that was left n times is discounted by ``n / (n + 4)``.
+def _radii(ball: _Ball, counts: IntArray, draws: int, generator: WordArray) -> dict[str, FloatArray]:
+    crossed = crossings(counts) if ball.request.bottlenecks else np.full(counts.shape, np.inf)
+    weights, deltas = discounts(counts, crossed), dict.fromkeys(ball.request.quantities, ball.request.delta)
+    radii = ball.radii(_draw(counts, weights, draws, generator, prior=True), deltas)
+    if crossed.min() >= _NARROW:
+        return radii
+    if "average_mixing_time" in deltas:
+        # Draws that close a bridge have a lopsided π, and so a small β. Lucky runs would get a finite t# too easily.
+        deltas["average_mixing_time"] /= np.clip((_LUCKY_CROSSINGS / crossed.min()) ** 2, 1, _MOST_LUCK)
+    bare = ball.radii(_draw(counts, weights, draws, generator, prior=False), deltas)
+    return {name: np.maximum(radii[name], bare[name]) for name in radii}
 
-    A few exits misjudge their own noise too, as a few observations do in Student's t.
-    """
-    exits, size = counts.sum(axis=1) - counts.diagonal(), max(8, _CHUNK_ENTRIES // counts.size)
+
+def _draw(
+    counts: IntArray, weights: FloatArray, draws: int, generator: WordArray, *, prior: bool
+) -> Iterator[FloatArray]:
+    size = max(8, _CHUNK_ENTRIES // counts.size)
     for first in range(0, draws, size):
-        yield dirichlet_rows(counts, exits / (exits + _DISCOUNT), min(size, draws - first), generator)
+        yield dirichlet_rows(counts, weights, min(size, draws - first), generator, prior=prior)
 
 
 def _stationary_laws(draws: FloatArray) -> FloatArray:
@@ -136,8 +157,30 @@ class _Ball:
             pseudo_gap = float(batched.pseudo_spectral_gap(fitted).value[0])
         return cls(request, ladder, levels, pseudo_gap, float(counts.sum()))
 
+    def radii(self, draws: Iterator[FloatArray], deltas: dict[str, float]) -> dict[str, FloatArray]:
+        """For each quantity, the radii that hold all but its share δ of these chunks of draws."""
+        chunks = [self.errors(chunk) for chunk in draws]
+        radii = {}
+        for name, delta in deltas.items():
+            errors = np.concatenate([chunk[name] for chunk in chunks])
+            radii[name] = self._law_radii(errors, delta) if name == "pi_min" else simultaneous_radii(errors, delta)
+        return radii
+
+    def _law_radii(self, logs: FloatArray, delta: float) -> FloatArray:
+        """How far each ``ln π_i`` may lie below its estimate, and above it.
+
+        Draws that close a bottleneck put a probability near 0, which is no reason to think it large.
+        """
+        below = above = simultaneous_radii(np.abs(logs), delta)
+        if self.request.bottlenecks:
+            above = np.minimum(below, _UPWARD_MARGIN * simultaneous_radii(np.maximum(logs, 0), delta))
+        return np.stack([below, above])
+
     def errors(self, draws: FloatArray) -> dict[str, FloatArray]:
-        """For each quantity, the distances of the draws from the fitted chain, shaped ``(draws, columns)``."""
+        """For each quantity, the distances of the draws from the fitted chain, shaped ``(draws, columns)``.
+
+        Those of π* are the signed logarithms of each state's ratio.
+        """
         laws, law = _stationary_laws(draws), self.ladder.law
         columns: dict[str, list[FloatArray]] = {name: [] for name in self.levels}
         last = max((levels[-1] for levels in self.levels.values()), default=-1)
@@ -158,12 +201,12 @@ class _Ball:
                 else:
                     error = schatten_norm(change + change.mT) / 2 if name == "absolute_gap" else schatten_norm(change)
                 columns[name].append(error)
-        return {"pi_min": np.abs(np.log(laws / law))} | {name: np.stack(own, axis=1) for name, own in columns.items()}
+        return {"pi_min": np.log(laws / law)} | {name: np.stack(own, axis=1) for name, own in columns.items()}
 
     def interval(self, name: str, radii: FloatArray) -> tuple[float, float]:
         law = self.ladder.law
         if name == "pi_min":
-            return (law * np.exp(-radii)).min(), (law * np.exp(radii)).min()
+            return (law * np.exp(-radii[0])).min(), (law * np.exp(radii[1])).min()
         levels = self.levels[name]
         if name in TIMES:
             at_powers = np.append(np.full(levels[0], np.inf), radii)

@@ -26,3 +26,5 @@ class Request:
     """For posterior draws."""
     first: int = 0
     """The replicate number, in that stream, of the sample's first trajectory."""
+    bottlenecks: bool = True
+    """Whether the posterior allows for them. Only stores that release 0.1.0 started go on without."""

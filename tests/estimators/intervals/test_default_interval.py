@@ -10,11 +10,22 @@ from scipy.stats import binom, binomtest
 from estimators import InputError, as_chain, exact, sample_counts
 from estimators.estimation import Sample
 from estimators.intervals import METHODS, Request, confidence_intervals, infer
+from estimators.intervals.bottlenecks import crossings
 from estimators.intervals.inference import reversibility_p_value
 from estimators.intervals.posterior import schatten_norm
 
 A = np.array([[0.7, 0.3, 0], [0.15, 0.7, 0.15], [0, 0.3, 0.7]])
 B = 0.5 * np.eye(10) + 0.05
+BRIDGE = np.array([[0.5, 0.5, 0, 0], [0.5, 0.498, 0.002, 0], [0, 0.002, 0.498, 0.5], [0, 0, 0.5, 0.5]])
+CLIQUES = np.kron(np.eye(2), np.ones((6, 6)))
+CLIQUES[5, 6] = CLIQUES[6, 5] = 0.036
+CLIQUES /= CLIQUES.sum(axis=1, keepdims=True)
+
+
+def posterior_of(chain, length, quantities, replicates, **settings):
+    counts = sample_counts(chain, length, replicates=replicates, seed=7)
+    sample = Sample(length, counts.sum(axis=-1), lambda: counts)
+    return confidence_intervals(sample, "posterior", Request(tuple(quantities), draws=99, **settings))
 
 
 @pytest.mark.parametrize(
@@ -37,9 +48,7 @@ def test_the_default_interval_reaches_its_level(chain, length, informative):
         "mixing_time": exact.mixing_time(chain),
         "average_mixing_time": exact.average_mixing_time(chain),
     } | ({"absolute_gap": exact.absolute_gap(chain)} if exact.is_reversible(chain) else {})
-    counts = sample_counts(chain, length, replicates=replicates, seed=7)
-    sample = Sample(length, counts.sum(axis=-1), lambda: counts)
-    found = confidence_intervals(sample, "posterior", Request(tuple(truths), draws=99))
+    found = posterior_of(chain, length, truths, replicates)
     for name, truth in truths.items():
         covered = (found[name].low <= truth * (1 + 1e-12)) & (truth * (1 - 1e-12) <= found[name].high)
         assert covered.sum() >= binom.ppf(0.005, replicates, 0.95), name
@@ -93,6 +102,55 @@ def test_the_schatten_norm_is_a_little_above_the_spectral_norm():
     assert 1 <= ratios.min() <= ratios.max() < 1.1
 
 
+@pytest.mark.parametrize(
+    ("chain", "length"),
+    [
+        pytest.param(BRIDGE, 1000, id="one crossing"),
+        pytest.param(BRIDGE, 2000, id="two crossings"),
+        pytest.param(CLIQUES, 2000, id="cliques"),
+        pytest.param(as_chain("cycle:d=6").lazy(0.001), 300, id="nearly periodic"),
+    ],
+)
+def test_the_default_interval_reaches_its_level_where_a_few_events_decide(chain, length):
+    truths = {
+        "pi_min": exact.stationary_law(chain).min(),
+        "mixing_time": exact.mixing_time(chain),
+        "average_mixing_time": exact.average_mixing_time(chain),
+    }
+    for name, (low, high, _) in posterior_of(chain, length, truths, 200).items():
+        assert np.mean((low <= truths[name]) & (truths[name] <= high)) >= 0.94, name
+
+
+def test_the_intervals_that_say_something_across_a_bridge_reach_the_level_too():
+    low, high, vacuous = posterior_of(BRIDGE, 5000, ["average_mixing_time"], 400)["average_mixing_time"]
+    assert (~vacuous).sum() > 60
+    assert np.mean((low <= 347) & (high >= 347), where=~vacuous) >= 0.94
+
+
+@pytest.mark.parametrize("chain", [A, B])
+def test_allowing_for_bottlenecks_hardly_widens_an_easy_chain(chain):
+    names = ["pi_min", "absolute_gap", "pseudo_spectral_gap"]
+    wary, blind = (posterior_of(chain, 1000, names, 20, bottlenecks=own) for own in (True, False))
+    for name in names:
+        assert np.mean(wary[name].high - wary[name].low) < 1.1 * np.mean(blind[name].high - blind[name].low)
+
+
+def test_crossings_count_the_passages_of_a_bridge_and_the_breaks_of_a_period():
+    bridge = crossings(np.array([[900, 900, 0, 0], [900, 900, 3, 0], [0, 2, 10**13, 900], [0, 0, 900, 900]]))
+    assert bridge[[1, 2], [2, 1]] == pytest.approx(5, rel=0.02)
+    assert bridge[0, 1] > 900
+    assert crossings(np.array([[2, 5000], [5000, 1]]))[0, 0] == pytest.approx(3, rel=0.02)
+    assert "bottleneck" in infer(np.round(500 * BRIDGE)).notes[0]
+
+
+def test_the_default_method_is_anytime_where_draws_cannot_serve():
+    assert infer([[9, 1], [1, 9]]).method == "posterior"
+    assert infer([[9, 1], [1, 9]], delta=1e-9).method == "anytime"
+    large = infer(np.full((513, 513), 10**9), quantities=["pi_min"])
+    assert large.method == "anytime"
+    assert 0 < large.quantities["pi_min"].low < 1 / 513
+
+
 def test_entries_get_wilsons_two_sided_intervals(data):
     cases = json.loads((data / "hard-cases.json").read_text())
     expected = next(case for case in cases if case["name"] == "interval_level_and_zero_counts")["expected"]
@@ -119,7 +177,7 @@ def test_a_slow_chain_with_rare_states_gets_useful_intervals(data):
         ([[np.nan, 1], [1, 1]], {}, "whole numbers"),
         ([[0, 0], [0, 0]], {}, "no transition"),
         ([[1, 1], [1, 1]], {"delta": 1}, "delta"),
-        ([[1, 1], [1, 1]], {"delta": 1e-9}, "anytime"),
+        ([[1, 1], [1, 1]], {"delta": 1e-9, "method": "posterior"}, "anytime"),
         ([[1, 1], [1, 1]], {"draws": 5}, "draws"),
         ([[1, 1], [1, 1]], {"method": "bayes"}, "interval method"),
         ([[1, 1], [1, 1]], {"quantities": ["gap"]}, "quantity"),
