@@ -11,19 +11,18 @@ from estimators import estimation, exact, intervals
 from estimators.errors import InputError
 from estimators.numbers import check_fraction
 from studies.axes import ALPHA, CHAIN, DELTA, EPSILON, LENGTH, REPLICATE
+from studies.figures import INTERVAL_FIGURES
+from studies.lags import Lags
 from studies.protocol import Axis, Option, Variable
-from studies.simulation import check_chains, lazy_chain, lazy_counts, start_of
+from studies.simulation import lazy_chain, lazy_counts, start_of
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from estimators.estimation import Estimator, Problem, Sample, Tuning
+    from estimators.estimation import Estimator, Problem, Sample
     from studies.block import Block
-    from studies.study import Study
 
-MAX_PATH_LENGTH = 10**10
 MAX_STATES = 2048
-_MAX_TABLE_ENTRIES = 2**25
 _SLACK = 1e-12
 
 type Table = Mapping[str, Estimator]
@@ -32,9 +31,6 @@ BY_ESTIMATOR = ("chain", "alpha", "estimator", "length", "replicate")
 BY_TARGET = BY_ESTIMATOR[:3]
 _BY_INTERVAL = ("chain", "alpha", "interval", "delta", "length", "replicate")
 
-MAX_LAG = Option(
-    "max_lag", "The longest skip, for estimators that skip.", int, 10, lambda lag: estimation.check_max_lag(lag)
-)
 THRESHOLD = Option(
     "threshold", "The distance ξ that counts as mixed.", float, 0.25, partial(check_fraction, "threshold")
 )
@@ -49,9 +45,31 @@ LAZY_PSEUDO_GAP = Variable("lazy_pseudo_gap", "Pseudo-spectral gap of the lazy c
 LAZY_MIXING_TIME = Variable("lazy_mixing_time", "Mixing time of the lazy chain", ("chain", "alpha"))
 ERROR_SCALE = Variable("error_scale", "The error of the gap that a loss of 1 stands for", ("chain", "alpha"))
 INTERVAL_VARIABLES = (
-    Variable("coverage", "Whether the interval holds the true value", _BY_INTERVAL, "bool", "rate"),
+    Variable("coverage", "Whether the interval holds the true value", _BY_INTERVAL, "bool", "rate", optional=True),
     Variable("width", "Width of the interval", _BY_INTERVAL, summary="spread"),
     Variable("vacuous", "Whether the interval reaches 0, or for a time infinity", _BY_INTERVAL, "bool", "rate"),
+    Variable(
+        "informative_coverage",
+        "Whether the interval holds the true value, where it is not vacuous",
+        _BY_INTERVAL,
+        "bool",
+        "rate",
+        optional=True,
+    ),
+)
+THEORY_GAP = Variable(
+    "theory_gap", "The gap in the theory: the lazy chain's, or if it is periodic the ½-lazy one's", ("chain", "alpha")
+)
+_COVERAGE = next(figure for figure in INTERVAL_FIGURES if figure.name == "coverage")
+FIGURES = (
+    *INTERVAL_FIGURES,
+    replace(
+        _COVERAGE,
+        name="informative-coverage",
+        caption="How often each interval holds the true value, among those that are not vacuous.",
+        variable="informative_coverage_rate",
+        label="Coverage where not vacuous",
+    ),
 )
 
 
@@ -99,54 +117,73 @@ def with_own(table: Table, code: Mapping[str, Any], wrap: Callable[[Any], Any] =
     }
 
 
-def tuning_of(options: Mapping[str, Any]) -> Tuning:
-    return estimation.Tuning(**{name: options[name] for name in ("max_lag", "threshold") if name in options})
-
-
-def lazy_samples(block: Block, table: Table, quantity: str) -> Iterator[tuple[int, slice, range, Sample]]:
+def lazy_samples(block: Block, lags: Lags) -> Iterator[tuple[int, slice, range, Sample]]:
     """Each batch's position among the lengths and among the replicates, its replicates, and its trajectories."""
-    tables = _tables(table, quantity, block["estimator"], block["interval"], tuning_of(block.options))
+    tables = lags.tables(block["estimator"], block["interval"])
     entries = max(1, tables) * min(block["chain"].size, MAX_STATES) ** 2
     stream, start = block.stream("chain", "alpha"), start_of(block)
+    unfolding = estimation.StepwiseUnfolding if block.edition == 1 else estimation.Unfolding
     for batch in lazy_counts(block, entries_per_replicate=entries):
-        sample = estimation.Sample.of_batch(batch, stream=stream, start=start, method=block["sampler"])
+        sample = estimation.Sample.of_batch(
+            batch, stream=stream, start=start, method=block["sampler"], unfolding=unfolding
+        )
         yield batch.length_index, batch.rows, batch.replicates, sample
 
 
-def judge_intervals(block: Block, sample: Sample, replicates: range, quantity: str, truth: float) -> dict[str, Any]:
+def judge_intervals(block: Block, lags: Lags, sample: Sample, replicates: range, truth: float) -> dict[str, np.ndarray]:
     """The interval variables of one batch, shaped ``(interval, delta, replicates)``."""
     request = intervals.Request(
-        (quantity,),
-        tuning=tuning_of(block.options),
+        (lags.quantity,),
         draws=block["draws"],
         stream=block.stream().child("posterior", sample.length),
         first=replicates.start,
+        bottlenecks=block.edition > 1,
     )
-    found = [
-        intervals.confidence_intervals(sample, method, replace(request, delta=float(delta)))[quantity]
-        for method in block["interval"]
-        for delta in block["delta"]
-    ]
+    found = []
+    for method in block["interval"]:
+        tuned = replace(request, tuning=lags.of_interval(method))
+        for delta in block["delta"]:
+            own = intervals.confidence_intervals(sample, method, replace(tuned, delta=float(delta)))
+            found.append(own[lags.quantity])
     low, high, vacuous = np.moveaxis(np.array(found), 1, 0).reshape(3, len(block["interval"]), len(block["delta"]), -1)
-    covered = (low <= truth * (1 + _SLACK)) & (truth * (1 - _SLACK) <= high)
-    return {"coverage": covered, "width": high - low, "vacuous": vacuous}
+    covered = ((low <= truth * (1 + _SLACK)) & (truth * (1 - _SLACK) <= high)).astype(np.int8)
+    covered[[sample.size > intervals.METHODS[method].max_states for method in block["interval"]]] = no_coverage(block)
+    informative = np.where(vacuous, -1, covered)
+    return {"coverage": covered, "width": high - low, "vacuous": vacuous, "informative_coverage": informative}
+
+
+def no_coverage(block: Block) -> int:
+    """What is stored as the coverage where no interval exists: undefined, but 1 in stores of release 0.1.0."""
+    return 1 if block.edition == 1 else -1
+
+
+def known_coverage(results: xr.Dataset) -> dict[str, xr.DataArray]:
+    """Blank the rates that a store of release 0.1.0 has where no interval exists."""
+    if "informative_coverage_rate" in results:
+        return {}
+    limits = results.interval.copy(data=[intervals.METHODS[method].max_states for method in results.interval.values])
+    names = ("coverage_rate", "coverage_rate_low", "coverage_rate_high")
+    return {name: results[name].where(results.states <= limits) for name in names}
 
 
 def compare(block: Block, problem: Problem, table: Table, quantity: str) -> dict[str, Any]:
     """Run the block's estimators and intervals on the same trajectories, against the lazy chain's value."""
-    lazy, tuning, table = lazy_chain(block), tuning_of(block.options), with_own(table, block.code)
+    lazy, table = lazy_chain(block), with_own(table, block.code)
+    lags = Lags(quantity, table, block.options, lazy)
     chosen, truth = [table[name] for name in block["estimator"]], problem.parameter(lazy)
     targets = [truth if own.target is None else own.target(lazy) for own in chosen]
     require_resolved(lazy.name, truth, *targets)
-    values = {name: block.empty(name) for name in ("estimate", "loss", "coverage", "width", "vacuous")}
-    for length, rows, replicates, sample in lazy_samples(block, table, quantity):
-        for index, (own, target) in enumerate(zip(chosen, targets, strict=True)):
+    tunings = [lags.of_estimator(name) for name in block["estimator"]]
+    values = {own.name: block.empty(own.name) for own in block.kind.variables if "replicate" in own.axes}
+    for length, rows, replicates, sample in lazy_samples(block, lags):
+        for index, (own, target, tuning) in enumerate(zip(chosen, targets, tunings, strict=True)):
             values["estimate"][index, length, rows] = estimate = own.estimate(sample, tuning)
             loss = problem.distance(estimate, target)
             values["loss"][index, length, rows] = np.where(np.isnan(estimate), np.inf, loss)
-        for name, judged in judge_intervals(block, sample, replicates, quantity, truth).items():
+        for name, judged in judge_intervals(block, lags, sample, replicates, truth).items():
             values[name][..., length, rows] = judged
     chain = block["chain"]
+    values["last_lag"] = np.array(lags.last_lags(block["estimator"]))
     return values | {"target": targets, "states": chain.size, "pi_min": exact.stationary_law(chain).min()}
 
 
@@ -156,59 +193,28 @@ def require_resolved(name: str, *truths: float) -> None:
         raise InputError(f"{name} mixes too slowly for the true value to be computed, so no error can be measured.")
 
 
-def check_inference(table: Callable[[], Table], quantity: str) -> Callable[[Study], None]:
-    """The check of a kind. ``table`` is a function so that declaring a kind compiles nothing."""
-
-    def check(study: Study) -> None:
-        check_chains(study)
-        tables = check_lengths_and_draws(study, table(), quantity)
-        needs_matrix = quantity != "pi_min" or list(study.axes["estimator"]) != ["frequency"]
-        for chain in study.objects("chain"):
-            if needs_matrix:
-                check_states(chain, tables)
-
-    return check
+def theory_scale(results: xr.Dataset, name: str, own: xr.DataArray) -> tuple[xr.DataArray, str]:
+    """The variable that the theory takes for the lazy chain's ``own`` gap or time, and words that say so if need be."""
+    used = results.get(name, own)
+    periodic = bool(((used != own) & used.notnull()).any())
+    return used, ", from the ½-lazy chain where periodic" if periodic else ""
 
 
-def check_states(chain: Any, tables: int) -> None:
-    if chain.size > MAX_STATES:
-        raise InputError(f"{chain.name} has {chain.size:,} states; these estimators take at most {MAX_STATES:,}.")
-    if tables * chain.size**2 > _MAX_TABLE_ENTRIES:
-        raise InputError(f"{chain.name} is too large for {tables:,} tables of skipped counts. Lower max_lag.")
+def gap_theory(results: xr.Dataset, gap: xr.DataArray, *, scale: xr.DataArray) -> dict[str, xr.DataArray]:
+    """The length at which Hsu et al.'s bound on a gap's error falls to ε times ``scale``.
 
-
-def check_lengths_and_draws(study: Study, table: Table, quantity: str) -> int:
-    """Refuse a length that cannot be walked, and too few draws. Return the most tables of skipped counts needed."""
-    table = with_own(table, study.code)
-    tables = _tables(table, quantity, study.axes["estimator"], study.axes["interval"], tuning_of(study.options))
-    if tables and study.axes["length"][-1] > MAX_PATH_LENGTH:
-        quick = ", ".join(name for name, own in table.items() if own.tables is None)
-        raise InputError(
-            f"estimators and intervals that skip walk the whole trajectory, so its length is limited to "
-            f"{MAX_PATH_LENGTH:.0e}. These take any length: {quick}."
-        )
-    if "posterior" in study.axes["interval"]:
-        intervals.draws_for(study.axes["delta"][0], 1, study.options["draws"])
-    return tables
-
-
-def _tables(table: Table, quantity: str, estimators: Any, methods: Any, tuning: Tuning) -> int:
-    sizes = [count(tuning) for name in estimators if (count := table[name].tables) is not None]
-    if any(quantity in intervals.METHODS[method].from_path for method in methods):
-        sizes.append(tuning.max_lag * (tuning.max_lag + 1) // 2)
-    return max(sizes, default=0)
-
-
-def gap_theory(results: xr.Dataset, gap: xr.DataArray, *, scale: Any) -> dict[str, xr.DataArray]:
-    """The length at which Hsu et al.'s bound on a gap's error falls to ε times ``scale``."""
+    A scale of 0 is a periodic chain's relative error. Its estimate is exact once the run has seen the period,
+    so ε plays no part, and the law is that of covering the chain.
+    """
     import xarray as xr
 
+    gap, remark = theory_scale(results, THEORY_GAP.name, gap)
     given = {"states": results.states, "pi_min": results.pi_min, "gap": gap}
-    given |= {"accuracy": results.epsilon * scale, "delta": results.delta}
+    given |= {"accuracy": (results.epsilon * scale).where(scale != 0, 1), "delta": results.delta}
     # It iterates, and each operation on labelled arrays would align them again.
     length = xr.apply_ufunc(
         lambda *arrays: estimation.gap_sample_complexity(**dict(zip(given, arrays, strict=True))),
         *given.values(),
         keep_attrs=False,
     )
-    return {"sample_complexity_theory": length.assign_attrs(long_name="Hsu et al.'s length, with C = 1")}
+    return {"sample_complexity_theory": length.assign_attrs(long_name=f"Hsu et al.'s length, with C = 1{remark}")}

@@ -1,9 +1,11 @@
 from .average_mixing import AVERAGE_MIXING_ESTIMATORS as AVERAGE_MIXING_ESTIMATORS
+from .average_mixing import DENSE_STATES as DENSE_STATES
 from .average_mixing import AverageMixing as AverageMixing
 from .average_mixing import average_mixing_sample_complexity as average_mixing_sample_complexity
 from .average_mixing import estimate_average_mixing as estimate_average_mixing
 from .average_mixing import pair_beta as pair_beta
 from .average_mixing import sample_of_labels as sample_of_labels
+from .checks import MAX_LAG as MAX_LAG
 from .checks import check_max_lag as check_max_lag
 from .cover import cover_time_scale as cover_time_scale
 from .cover import cover_times as cover_times
@@ -17,6 +19,10 @@ from .framework import Problem as Problem
 from .framework import lazy_extension as lazy_extension
 from .gaps import ABSOLUTE_GAP_ESTIMATORS as ABSOLUTE_GAP_ESTIMATORS
 from .gaps import PSEUDO_GAP_ESTIMATORS as PSEUDO_GAP_ESTIMATORS
+from .lags import TIE as TIE
+from .lags import average_time as average_time
+from .lags import estimator_lag as estimator_lag
+from .lags import interval_lag as interval_lag
 from .mixing import MIXING_TIME_ESTIMATORS as MIXING_TIME_ESTIMATORS
 from .mixing import contraction_coefficient as contraction_coefficient
 from .own import apply_own as apply_own
@@ -42,5 +48,7 @@ from .transition_matrix import mixing_in_uniform as mixing_in_uniform
 from .transition_matrix import row_distance as row_distance
 from .transition_matrix import smoothed_matrix as smoothed_matrix
 from .transition_matrix import transition_matrix_problem as transition_matrix_problem
+from .unfolding import StepwiseUnfolding as StepwiseUnfolding
+from .unfolding import Unfolding as Unfolding
 from .worst_start import WorstStarts as WorstStarts
 from .worst_start import worst_starts as worst_starts

@@ -6,7 +6,7 @@ stationary start. The plug-in is far less noisy, and relies on the chain being o
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from estimators.arrays import BoolArray, FloatArray, IntArray
 from estimators.errors import InputError, unknown_name
-from estimators.estimation.checks import check_max_lag
+from estimators.estimation.checks import MAX_LAG, check_max_lag
 from estimators.estimation.plug_in import fitted_matrix
 from estimators.estimation.problems import Estimator, Tuning
 from estimators.estimation.sample import Piece, Sample
@@ -24,6 +24,8 @@ from estimators.numbers import check_fraction
 
 DENSE_STATES = 256
 MAX_PLUG_IN_STATES = 2048
+_FIRST_LAG = 16
+_LEAST_PAIRS = 100
 
 
 @dataclass(frozen=True)
@@ -136,9 +138,13 @@ def sample_of_labels(pieces: Callable[[], Iterator[np.ndarray]], length: int) ->
 
 
 def estimate_average_mixing(
-    path: ArrayLike, *, estimator: str = "plug-in", threshold: float = 0.25, max_lag: int = 16
+    path: ArrayLike, *, estimator: str = "plug-in", threshold: float = 0.25, max_lag: int | None = None
 ) -> AverageMixing:
-    """Estimate β and t#(ξ) from one trajectory of numbers or texts. Each field is that trajectory's own."""
+    """Estimate β and t#(ξ) from one trajectory of numbers or texts. Each field is that trajectory's own.
+
+    Without a ``max_lag``, it starts at 16 and doubles while the estimate is censored, up to 1,024 or a hundredth
+    of the trajectory.
+    """
     if estimator not in AVERAGE_MIXING_ESTIMATORS:
         raise unknown_name("estimator", estimator, AVERAGE_MIXING_ESTIMATORS)
     states = np.asarray(path)
@@ -148,9 +154,15 @@ def estimate_average_mixing(
         states = states.astype(str)
     if states.dtype == object or (states != states).any():
         raise InputError("the trajectory has missing values or mixed types. Pass one unbroken run.")
-    tuning = Tuning(check_max_lag(max_lag), check_fraction("threshold", threshold))
+    tuning = Tuning(_FIRST_LAG if max_lag is None else check_max_lag(max_lag), check_fraction("threshold", threshold))
     sample = sample_of_labels(lambda: iter(np.array_split(states, len(states) // 2**20 + 1)), len(states))
-    result = AVERAGE_MIXING_ESTIMATORS[estimator].estimate(sample, tuning)
+    estimate = AVERAGE_MIXING_ESTIMATORS[estimator].estimate
+    result = estimate(sample, tuning)
+    # At a lag that few pairs span, β̂ can fall under ξ by chance alone.
+    longest = min(MAX_LAG, len(states) // _LEAST_PAIRS) if max_lag is None else max_lag
+    while result.censored[0] and 2 * tuning.max_lag <= longest:
+        tuning = replace(tuning, max_lag=2 * tuning.max_lag)
+        result = estimate(sample, tuning)
     return AverageMixing(**{name: values[0] for name, values in vars(result).items()})
 
 

@@ -74,7 +74,15 @@ class Sample:
         return cls(int(matrix.sum()) + 1, matrix.sum(axis=-1), lambda: matrix)
 
     @classmethod
-    def of_batch(cls, batch: CountBatch, *, stream: Stream, start: Start = 0, method: Method = "auto") -> Sample:
+    def of_batch(
+        cls,
+        batch: CountBatch,
+        *,
+        stream: Stream,
+        start: Start = 0,
+        method: Method = "auto",
+        unfolding: type[Unfolding] = Unfolding,
+    ) -> Sample:
         """Counts that ``iter_counts`` drew with these arguments, and trajectories that have exactly those counts."""
 
         def pieces() -> Iterator[Piece]:
@@ -82,7 +90,7 @@ class Sample:
             if choose_route(batch.chain, batch.length, method) == "step":
                 walk = walkers(batch.chain, stream=stream, replicates=batch.replicates, start=start)
             else:
-                walk = Unfolding(batch, stream)
+                walk = unfolding(batch, stream)
             yield batch.first.astype(np.int32)[:, None]
             for reached in range(1, batch.length, PIECE_STEPS):
                 yield walk.path(min(PIECE_STEPS, batch.length - reached))

@@ -3,7 +3,12 @@
 Given its first state and its counts, a Markov trajectory is uniform over the paths that fit them, whatever
 the chain. By the BEST theorem, such a path is a random tree of last exits that points to the last state,
 and a random order of every state's other exits. Wilson's algorithm draws the tree.
+
+The order is dealt a hand at a time. Every exit that is left joins the hand with the same chance, so given its size
+the hand is a uniform sample of them, and it is then shuffled. A step only takes the next card.
 """
+
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +17,10 @@ from estimators.arrays import BoolArray, IntArray, WordArray
 from estimators.compiled import inlined, kernel
 from estimators.samplers.counts import CountBatch
 from estimators.samplers.streams import Stream
-from estimators.samplers.variates import Word, uniform
+from estimators.samplers.variates import Word, binomial, sfc64, uniform
+
+_CARDS_PER_EDGE = 128
+_HAND_BITS = 12
 
 
 class Unfolding:
@@ -31,7 +39,24 @@ class Unfolding:
     def path(self, steps: int) -> NDArray[np.int32]:
         """Take more steps, and return the states reached, shaped ``(replicates, steps)``."""
         reached = np.empty((len(self.states), steps), np.int32)
-        _unfold(*self._rows, self._generators, self._exits, self._last_exits, self.states, reached)
+        _play(*self._rows, self._generators, self._exits, self._last_exits, *self._hands, self.states, reached)
+        return reached
+
+    @cached_property
+    def _hands(self) -> tuple[IntArray, NDArray[np.int32], IntArray, IntArray]:
+        """Where each state's hand starts; for each replicate its cards and the end of each hand; room for one deal."""
+        degrees = np.diff(self._rows[0])
+        starts = np.append(0, np.cumsum(np.minimum(_CARDS_PER_EDGE * degrees, 2**_HAND_BITS)))
+        cards = np.empty((len(self.states), starts[-1]), np.int32)
+        return starts, cards, np.tile(starts[:-1], (len(self.states), 1)), np.empty(degrees.max(), np.int64)
+
+
+class StepwiseUnfolding(Unfolding):
+    """The same law, from one draw a step. It is slower, and serves the stores that release 0.1.0 started."""
+
+    def path(self, steps: int) -> NDArray[np.int32]:
+        reached = np.empty((len(self.states), steps), np.int32)
+        _draw_steps(*self._rows, self._generators, self._exits, self._last_exits, self.states, reached)
         return reached
 
 
@@ -50,7 +75,7 @@ def _reserve_last_exits(
     last_exits: IntArray,
     in_tree: BoolArray,
 ) -> None:
-    """Take each state's last exit out of ``exits``, and leave the rest as running sums along each row."""
+    """Take each state's last exit out of ``exits``."""
     for replicate in range(len(last)):
         counts, tree = exits[replicate], last_exits[replicate]
         in_tree[:] = False
@@ -74,13 +99,65 @@ def _reserve_last_exits(
                 in_tree[state] = True
                 counts[tree[state]] -= 1
                 state = targets[tree[state]]
-        for state in range(len(in_tree)):
-            for edge in range(row_starts[state] + 1, row_starts[state + 1]):
-                counts[edge] += counts[edge - 1]
 
 
 @kernel
-def _unfold(
+def _deal(generator: WordArray, exits: IntArray, targets: IntArray, dealt: IntArray, hand: NDArray[np.int32]) -> int:
+    """Move some of one state's exits into its hand, in random order, and return how many: 0 only if none is left."""
+    left, wanted, size = exits.sum(), 0.8 * len(hand), 0
+    while left > 0 and not 0 < size <= len(hand):
+        size = 0
+        for edge in range(len(exits)):
+            dealt[edge] = exits[edge] if left <= len(hand) else binomial(generator, exits[edge], wanted, left - wanted)
+            size += dealt[edge]
+    if size == 0:
+        return 0
+    a, b, c, counter, held = generator[0], generator[1], generator[2], generator[3], Word(0)
+    for edge in range(len(exits)):
+        exits[edge] -= dealt[edge]
+        target = targets[edge]
+        for _ in range(dealt[edge]):
+            bits, a, b, c, counter = sfc64(a, b, c, counter)
+            place = (bits >> Word(_HAND_BITS)) * (held + Word(1)) >> Word(64 - _HAND_BITS)
+            hand[held] = hand[place]
+            hand[place] = target
+            held += Word(1)
+    generator[0], generator[1], generator[2], generator[3] = a, b, c, counter
+    return size
+
+
+@kernel
+def _play(
+    row_starts: IntArray,
+    targets: IntArray,
+    generators: WordArray,
+    exits: IntArray,
+    last_exits: IntArray,
+    starts: IntArray,
+    cards: NDArray[np.int32],
+    ends: IntArray,
+    dealt: IntArray,
+    states: IntArray,
+    reached: NDArray[np.int32],
+) -> None:
+    for first in range(0, len(states), 4):  # Side by side, so that their memory loads overlap.
+        for step in range(reached.shape[1]):
+            for replicate in range(first, min(first + 4, len(states))):
+                at, state = Word(replicate), Word(states[Word(replicate)])
+                top = ends[at, state]
+                if top == starts[state]:
+                    begin, end = row_starts[state], row_starts[state + Word(1)]
+                    hand = cards[at, top : starts[state + Word(1)]]
+                    size = _deal(generators[at], exits[at, begin:end], targets[begin:end], dealt, hand)
+                    if size == 0:
+                        hand[0], size = targets[last_exits[at, state]], 1
+                    top += size
+                ends[at, state] = top - 1
+                states[at] = reached[at, Word(step)] = cards[at, Word(top - 1)]
+
+
+@kernel
+def _draw_steps(
     row_starts: IntArray,
     targets: IntArray,
     generators: WordArray,
@@ -89,16 +166,16 @@ def _unfold(
     states: IntArray,
     reached: NDArray[np.int32],
 ) -> None:
-    for first in range(0, len(states), 8):  # Side by side, so that their memory loads overlap.
-        for step in range(reached.shape[1]):
-            for replicate in range(first, min(first + 8, len(states))):
-                at, state = Word(replicate), Word(states[Word(replicate)])
-                begin, end = Word(row_starts[state]), Word(row_starts[state + Word(1)])
-                left, taken = exits[at, end - Word(1)], Word(last_exits[at, state])
-                if left > 0:
-                    rank, taken = _rank(generators[at], left), end
-                    for edge in range(begin, end):
-                        later = exits[at, edge] > rank
-                        exits[at, edge] -= later
-                        taken -= Word(later)
-                states[at] = reached[at, Word(step)] = targets[taken]
+    for step in range(reached.shape[1]):
+        for replicate in range(len(states)):
+            state, left = states[replicate], 0
+            for edge in range(row_starts[state], row_starts[state + 1]):
+                left += exits[replicate, edge]
+            taken = last_exits[replicate, state]
+            if left > 0:
+                rank, taken = _rank(generators[replicate], left), row_starts[state] - 1
+                while rank >= 0:
+                    taken += 1
+                    rank -= exits[replicate, taken]
+                exits[replicate, taken] -= 1
+            states[replicate] = reached[replicate, step] = targets[taken]

@@ -11,11 +11,12 @@ import numpy as np
 from estimators import countable, estimation, exact
 from estimators.chains.spec import expand_spec, family_name
 from estimators.errors import InputError
-from studies import inference
+from studies import inference, inference_checks
 from studies.axes import CHAIN, CHAINS, PI_MIN, SAMPLER, START, STATES
-from studies.figures import INTERVAL_FIGURES
+from studies.lags import LAST_LAG, MAX_LAG, Lags
 from studies.protocol import Input, InputType, Kind, Risk, Variable
-from studies.simulation import check_chains, lazy_chain
+from studies.simulation import aperiodic, check_chains, lazy_chain
+from studies.ties import TIE_LOSS, tie_verdicts
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -51,13 +52,9 @@ def _beta(chain: Any, lag: float) -> float:
     return chain.beta(int(lag)) if _is_countable(chain) else exact.distance_curves(chain, [int(lag)]).average[0]
 
 
-def _time(chain: Any, threshold: float) -> float:
-    return chain.average_mixing_time(threshold) if _is_countable(chain) else exact.average_mixing_time(chain, threshold)
-
-
 def _threshold_error(chain: Any, estimate: float, threshold: float) -> float:
     """The least ε for which the estimate lies in ``[t#(ξ(1 + ε)), t#(ξ(1 - ε))]``."""
-    if estimate == _time(chain, threshold):
+    if estimate == estimation.average_time(chain, threshold):
         return 0.0
     early = _beta(chain, estimate) / threshold - 1
     late = 1 - _beta(chain, estimate - 1) / threshold if estimate > 1 else 0.0
@@ -75,36 +72,48 @@ def _countable_samples(block: Block, lazy: Any) -> Iterator[tuple[int, slice, ra
 
 def compute(block: Block) -> dict[str, Any]:
     table = inference.with_own(estimation.AVERAGE_MIXING_ESTIMATORS, block.code, _time_alone)
-    tuning = inference.tuning_of(block.options)
     finite = not _is_countable(block["chain"])
     lazy: Any = lazy_chain(block) if finite else block["chain"].lazy(block["alpha"])
-    truth = _time(lazy, tuning.threshold)
+    lags = Lags(_QUANTITY, table, block.options, lazy)
+    threshold, tunings = block["threshold"], [lags.of_estimator(name) for name in block["estimator"]]
+    truth = estimation.average_time(lazy, threshold)
     inference.require_resolved(block.coordinates["chain"].label, truth)
-    curve = np.array([_beta(lazy, lag) for lag in range(1, tuning.max_lag + 1)])
+    curve = np.array([_beta(lazy, lag) for lag in range(1, max(own.max_lag for own in tunings) + 1)])
     values = {own.name: block.empty(own.name) for own in KIND.variables if "replicate" in own.axes}
-    # The intervals need to know all the states, so on a countable chain they are the whole range.
-    values["coverage"][:], values["width"][:], values["vacuous"][:] = True, np.inf, True
-    samples = inference.lazy_samples(block, table, _QUANTITY) if finite else _countable_samples(block, lazy)
+    # The intervals need to know all the states, so a countable chain has none.
+    values["coverage"][:], values["informative_coverage"][:] = inference.no_coverage(block), -1
+    values["width"][:], values["vacuous"][:] = np.inf, True
+    samples = inference.lazy_samples(block, lags) if finite else _countable_samples(block, lazy)
     for length, rows, replicates, sample in samples:
-        for index, name in enumerate(block["estimator"]):
+        for index, (name, tuning) in enumerate(zip(block["estimator"], tunings, strict=True)):
             found, at = table[name].estimate(sample, tuning), (index, length, rows)
             times, positions = np.unique(found.time, return_inverse=True)
-            values["loss"][at] = np.array([_threshold_error(lazy, time, tuning.threshold) for time in times])[positions]
-            values["estimate"][at], values["beta_error"][at] = found.time, np.abs(found.beta - curve).max(axis=1)
+            values["loss"][at] = np.array([_threshold_error(lazy, time, threshold) for time in times])[positions]
+            values["estimate"][at] = found.time
+            values["beta_error"][at] = np.abs(found.beta - curve[: tuning.max_lag]).max(axis=1)
             values["censored"][at], values["near_floor"][at] = found.censored, found.near_floor
         if finite:
-            for name, judged in inference.judge_intervals(block, sample, replicates, _QUANTITY, truth).items():
+            for name, judged in inference.judge_intervals(block, lags, sample, replicates, truth).items():
                 values[name][..., length, rows] = judged
-    length_for = partial(estimation.deviation_length, partial(_time, lazy))
+    length_for = partial(estimation.deviation_length, partial(estimation.average_time, lazy))
     return values | {
         "states": block["chain"].size if finite else np.inf,
         "pi_min": exact.stationary_law(block["chain"]).min() if finite else 0.0,
         "lazy_average_mixing_time": truth,
         "lazy_mixing_time": exact.mixing_time(lazy) if finite else np.inf,
+        "theory_mixing_time": exact.mixing_time(aperiodic(lazy)) if finite else np.inf,
+        "last_lag": [own.max_lag for own in tunings],
+        "tie_loss": [_tie_loss(lags, name, truth) for name in block["estimator"]],
         "deviation_length": [[length_for(epsilon=e, delta=d) for d in block["delta"]] for e in block["epsilon"]],
-        "beta_accuracy": tuning.threshold * block["epsilon"],
+        "beta_accuracy": threshold * block["epsilon"],
         "law_spread": (exact.stationary_law(block["chain"]) ** 0.25).sum() ** 4 if finite else np.inf,
     }
+
+
+def _tie_loss(lags: Lags, estimator: str, truth: float) -> float:
+    """Where β(s) equals ξ, the loss counts both s and s + 1 as right. But lags that end at s censor the second."""
+    needed = lags.needed(estimator)
+    return math.inf if needed is not None and truth <= lags.of_estimator(estimator).max_lag < needed < math.inf else 0.0
 
 
 def _time_alone(times: np.ndarray) -> estimation.AverageMixing:
@@ -117,21 +126,25 @@ def check(study: Study) -> None:
     inputs, start = study.inputs["chain"], study.options["start"]
     finite = replace(study, inputs={"chain": tuple(value for value in inputs if "countable" not in value.details)})
     check_chains(finite)
-    inference.check_lengths_and_draws(study, estimation.AVERAGE_MIXING_ESTIMATORS, _QUANTITY)
+    inference_checks.check_lengths_and_draws(study, estimation.AVERAGE_MIXING_ESTIMATORS, _QUANTITY)
     for chain in finite.objects("chain"):
-        inference.check_states(chain, tables=1)
+        inference_checks.check_states(chain, tables=1)
     if len(finite.inputs["chain"]) < len(inputs):
-        if study.axes["length"][-1] > inference.MAX_PATH_LENGTH:
-            raise InputError(f"a countable chain is walked step by step, to at most {inference.MAX_PATH_LENGTH:.0e}.")
+        if study.axes["length"][-1] > (longest := inference_checks.MAX_PATH_LENGTH):
+            raise InputError(f"a countable chain is walked step by step, to at most {longest:.0e}.")
         if start not in (None, "stationary") and not (start.isascii() and start.isdigit() and len(start) < 16):
             raise InputError(f'a countable chain starts at "stationary" or at a whole number, not at "{start}".')
+    inference_checks.check_posterior_states(finite)
+    inference_checks.warn_of_short_lags(finite, estimation.AVERAGE_MIXING_ESTIMATORS, _QUANTITY)
 
 
 def conclude(results: xr.Dataset) -> dict[str, xr.DataArray]:
+    time, remark = inference.theory_scale(results, "theory_mixing_time", results.lazy_mixing_time)
     length = estimation.average_mixing_sample_complexity(
-        mixing_time=results.lazy_mixing_time, spread=results.law_spread, accuracy=results.beta_accuracy
+        mixing_time=time, spread=results.law_spread, accuracy=results.beta_accuracy
     ).broadcast_like(results.delta)
-    return {"sample_complexity_theory": length.assign_attrs(long_name="Wolfer and Alquier's length, with C = 1")}
+    theory = length.assign_attrs(long_name=f"Wolfer and Alquier's length, with C = 1{remark}")
+    return {"sample_complexity_theory": theory} | tie_verdicts(results) | inference.known_coverage(results)
 
 
 _CHAIN = replace(
@@ -149,7 +162,7 @@ KIND = Kind(
         replace(START, default="stationary", help='A state\'s label, or "stationary", which the theory assumes.'),
         SAMPLER,
         inference.THRESHOLD,
-        inference.MAX_LAG,
+        MAX_LAG,
         inference.DRAWS,
     ),
     variables=(
@@ -157,13 +170,20 @@ KIND = Kind(
             "Estimate of the lazy chain's average mixing time; NaN if censored",
             "Least relative change of the threshold that makes the estimate right",
         ),
-        Variable("beta_error", "Largest error of β up to max_lag", inference.BY_ESTIMATOR, "float64", "spread", True),
+        Variable("beta_error", "Largest error of β up to last_lag", inference.BY_ESTIMATOR, "float64", "spread", True),
         Variable("censored", "Whether β stayed above the threshold", inference.BY_ESTIMATOR, "bool", "rate"),
         Variable("near_floor", "Whether noise in β is near the threshold", inference.BY_ESTIMATOR, "bool", "rate"),
         replace(STATES, dtype="float64"),
         PI_MIN,
         Variable("lazy_average_mixing_time", "Average mixing time of the lazy chain", ("chain", "alpha")),
         replace(inference.LAZY_MIXING_TIME, help="Mixing time of the lazy chain, at 1/4"),
+        Variable(
+            "theory_mixing_time",
+            "The mixing time in the theory: the lazy chain's, or if it is periodic the ½-lazy one's",
+            ("chain", "alpha"),
+        ),
+        LAST_LAG,
+        TIE_LOSS,
         Variable(
             "deviation_length",
             "Length at which Yu's bound keeps a bounded average within ε",
@@ -177,6 +197,6 @@ KIND = Kind(
     risk=Risk(),
     conclude=conclude,
     answer=("sample_complexity",),
-    figures=INTERVAL_FIGURES,
+    figures=inference.FIGURES,
     grain=16,
 )

@@ -7,9 +7,9 @@ from estimators import estimation, exact
 from estimators.errors import InputError
 from studies import inference
 from studies.axes import PI_MIN, SAMPLER, START, STATES
-from studies.figures import INTERVAL_FIGURES
+from studies.inference_checks import check_inference
 from studies.protocol import Kind, Risk, Variable
-from studies.simulation import lazy_chain
+from studies.simulation import aperiodic, lazy_chain
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -24,19 +24,21 @@ def compute(block: Block) -> dict[str, Any]:
     return inference.compare(block, problem, estimation.ABSOLUTE_GAP_ESTIMATORS, "absolute_gap") | {
         "lazy_absolute_gap": gap,
         "lazy_relaxation_time": 1 / gap if gap else math.inf,
+        "theory_gap": problem.parameter(aperiodic(lazy_chain(block))),
         "error_scale": 1 if block["error"] == "absolute" else gap,
     }
 
 
 def check(study: Study) -> None:
-    inference.check_inference(lambda: estimation.ABSOLUTE_GAP_ESTIMATORS, "absolute_gap")(study)
+    check_inference(study, estimation.ABSOLUTE_GAP_ESTIMATORS, "absolute_gap")
     for chain in study.objects("chain"):
         if not exact.is_reversible(chain):
             raise InputError(f"{chain.name} is not reversible, which these estimators assume. Use pseudo-gap.")
 
 
 def conclude(results: xr.Dataset) -> dict[str, xr.DataArray]:
-    return inference.gap_theory(results, results.lazy_absolute_gap, scale=results.error_scale)
+    theory = inference.gap_theory(results, results.lazy_absolute_gap, scale=results.error_scale)
+    return theory | inference.known_coverage(results)
 
 
 KIND = Kind(
@@ -48,6 +50,7 @@ KIND = Kind(
         *inference.estimate_variables("Estimate of the lazy chain's absolute gap", "Error of the estimate"),
         Variable("lazy_absolute_gap", "Absolute spectral gap of the lazy chain", ("chain", "alpha")),
         Variable("lazy_relaxation_time", "Relaxation time of the lazy chain", ("chain", "alpha")),
+        inference.THEORY_GAP,
         inference.ERROR_SCALE,
         STATES,
         PI_MIN,
@@ -57,6 +60,6 @@ KIND = Kind(
     risk=Risk(),
     conclude=conclude,
     answer=("sample_complexity",),
-    figures=INTERVAL_FIGURES,
+    figures=inference.FIGURES,
     grain=16,
 )

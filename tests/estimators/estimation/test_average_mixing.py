@@ -45,7 +45,8 @@ def test_independent_states_give_the_noise_floor_and_are_flagged_near_it():
 
 def test_a_censored_time_is_unknown_and_the_plug_in_reaches_past_the_last_lag():
     path = np.repeat(np.tile(["wet", "dry"], 20), 500)
-    found = estimate_average_mixing(path, estimator="overlapping")
+    assert estimate_average_mixing(path, estimator="overlapping").time == pytest.approx(125, abs=4)
+    found = estimate_average_mixing(path, estimator="overlapping", max_lag=16)
     assert found.censored
     assert np.isnan(found.time)
     assert estimate_average_mixing(path).time == pytest.approx(np.log(2) * 250, rel=0.05)

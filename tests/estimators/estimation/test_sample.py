@@ -65,3 +65,16 @@ def test_a_path_that_is_not_numbered_states_is_refused(path):
 def test_counts_alone_cannot_be_skipped():
     with pytest.raises(InputError, match="trajectory itself"):
         Sample.of_counts([[1, 2], [2, 1]]).skipped([2])
+
+
+def test_an_unfolded_trajectory_keeps_the_law_of_the_chain_across_many_deals():
+    matrix = np.array([[0.9, 0.09, 0.01], [0.2, 0.3, 0.5], [0.4, 0.3, 0.3]])
+    paths = simulated(matrix, 6001, 300, "leap")[1]
+    for part in (paths[:, :500], paths[:, 2700:3200], paths[:, -500:]):
+        triples = np.zeros((3, 3, 3))
+        np.add.at(triples, (part[:, :-2], part[:, 1:-1], part[:, 2:]), 1)
+        expected = triples.sum(axis=-1, keepdims=True) * matrix
+        assert chisquare(triples.ravel(), expected.ravel(), ddof=8).pvalue > 0.003
+    # Hands that mirrored the counts too evenly would leave too little noise in a stretch.
+    rare = ((paths[:, :1500] == 0) & (paths[:, 1:1501] == 2)).sum(axis=1)
+    assert rare.var() / rare.mean() == pytest.approx(1, abs=0.25)
