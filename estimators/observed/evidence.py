@@ -29,9 +29,9 @@ class Settings(NamedTuple):
 
     def for_states(self, size: int) -> Settings:
         """Where posterior draws would cost too much, the anytime interval takes their place."""
-        if self.method == "posterior" and size > intervals.METHODS["posterior"].max_states:
-            return self._replace(method="anytime", draws=None)
-        return self
+        if self.method != "posterior":
+            return self
+        return self._replace(method=intervals.default_method(size, self.delta))
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from estimators.chains.chain import Chain
 from estimators.errors import InputError, unknown_name
 from estimators.files.cells import quoted
 from estimators.intervals import Inference, Interval
-from estimators.numbers import check_alpha, parse_real, parse_whole
+from estimators.numbers import check_alpha, check_fraction, parse_real, parse_whole
 from estimators.observed.agreement import Agreement, check_agreement
 from estimators.observed.evidence import STRICT_LEVEL, Evidence, Settings, p_text, without_intervals
 from estimators.observed.observations import Observations, check_lag, read_observations
@@ -136,7 +136,9 @@ def estimate_chain(
     """
     alpha, lag = check_alpha(parse_real(alpha)), check_lag(lag)
     draws = None if draws is None else parse_whole(draws)
-    settings = Settings(parse_real(delta), method, parse_real(threshold), draws, parse_whole(seed))
+    settings = Settings(
+        check_fraction("delta", parse_real(delta)), method, parse_real(threshold), draws, parse_whole(seed)
+    )
     holds = _check_holds(holds, method)
     found = read_observations(data, **reading)
     skipped, overlapping = found.skipped(lag), sliding and lag > 1
@@ -280,7 +282,9 @@ class _Fit:
             chain = Chain.from_matrix(whole.matrix).lazy(alpha)
         method = self.settings.for_states(size).method
         if method != self.settings.method:
-            self.notes.append(f"With {size:,} states, too many for posterior draws, the intervals are {method} ones.")
+            self.notes.append(
+                f"Posterior draws cannot serve {size:,} states at this level, so the intervals are {method} ones."
+            )
         self.notes.extend((*whole.notes, *slow.notes))
         timescales = self.lag * exact.implied_timescales(chain, _TIMESCALES)
         quantities = whole.quantities | slow.quantities

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from scipy.stats import ks_2samp
+from scipy.stats import binomtest, ks_2samp
 
 from estimators import Chain, InputError, as_chain, lazify
 from estimators.intervals import METHODS
@@ -88,7 +88,10 @@ def test_the_hard_sequences_come_out_exactly(data):
         np.testing.assert_allclose(report.transition_matrix, rows)
         if "wilson" in expected:
             ends = np.stack([report.transition_matrix_low, report.transition_matrix_high], axis=-1)
-            np.testing.assert_allclose(ends, np.array(expected["wilson"], float), atol=1e-12)
+            outward, wilson = np.array([-1, 1]), np.array(expected["wilson"], float)
+            exact = [[binomtest(k, sum(row)).proportion_ci() for k in row] for row in expected["counts"]]
+            assert ((ends - wilson) * outward > -1e-9).all()
+            assert ((ends - np.array(exact)) * outward < 1e-9).all()
         if "on_visited_states" in expected:
             for name in ("absolute_gap", "pseudo_spectral_gap"):
                 assert report.largest_class.quantities[name].estimate == pytest.approx(
@@ -187,3 +190,7 @@ def test_too_many_states_for_the_posterior_get_the_anytime_interval(monkeypatch)
     report = estimate_chain(path)
     assert (report.method, report["pi_min"].vacuous) == ("anytime", False)
     assert report.mixing.quantities == estimate_chain(path, method="anytime").mixing.quantities
+
+
+def test_a_level_that_draws_cannot_reach_gets_the_anytime_interval():
+    assert estimate_chain(path_of("dirichlet:d=3", 5000), delta=1e-9).method == "anytime"

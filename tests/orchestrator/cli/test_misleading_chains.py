@@ -1,5 +1,6 @@
 """On chains that mislead, and on their mirror images, each default answer is right or unknown."""
 
+import bisect
 import json
 import math
 
@@ -7,20 +8,9 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from estimators import as_chain
 from orchestrator.cli.app import app
 
-CHAINS = {
-    "drift": "birth-death:d=10,up=0.1,down=0.6",
-    "sticky": "two-state:p=1e-4,q=1e-3",
-    "bridge": [[0.5, 0.5, 0, 0], [0.5, 0.498, 0.002, 0], [0, 0.002, 0.498, 0.5], [0, 0, 0.5, 0.5]],
-    "climb": "birth-death:d=8,up=0.6,down=0.2",
-    "rare row": [[0.01, 0.99, 0], [0.45, 0.05, 0.5], [0, 0.5, 0.5]],
-    "tie": "complete:d=4",
-    "nearly periodic": [[0.001, 0.999], [0.999, 0.001]],
-    "trap": [[0.5, 0.499, 0.001], [0.5, 0.5, 0], [0.002, 0, 0.998]],
-    "one way round": [[0.99, 0.01, 0], [0, 0.5, 0.5], [0.001, 0, 0.999]],
-}
+NAMES = ("lull", "sticky", "bridge", "drift", "rare row", "tie", "trap", "near period", "detour")
 
 
 def run(*arguments):
@@ -38,25 +28,25 @@ def truths(matrix):
     values, vectors = np.linalg.eig(matrix.T)
     order = np.argsort(-np.abs(values))
     law = np.real(vectors[:, order[0]] / vectors[:, order[0]].sum())
-    power, worst, average = matrix, [], []
-    while not worst or worst[-1] > 0.25 + 1e-12:
-        distances = np.abs(power - law).sum(axis=1) / 2
-        worst.append(distances.max())
-        average.append(law @ distances)
-        power = power @ matrix
+
+    def first_mixed(summary):
+        def mixed(time):
+            return summary(np.abs(np.linalg.matrix_power(matrix, time) - law).sum(axis=1) / 2) <= 0.25 + 1e-12
+
+        return bisect.bisect_left(range(10**8), True, lo=1, key=mixed)
+
     return {
         "pi_min": law.min(),
         "absolute_gap": 1 - abs(values[order[1]]),
-        "mixing_time": len(worst),
-        "average_mixing_time": 1 + int(np.sum(np.array(average) > 0.25 + 1e-12)),
+        "mixing_time": first_mixed(np.max),
+        "average_mixing_time": first_mixed(law.dot),
     }
 
 
-@pytest.fixture(params=[(name, side) for name in CHAINS for side in (1, -1)], ids=str)
-def matrix(request, tmp_path, monkeypatch):
-    name, side = request.param
+@pytest.fixture(params=[*NAMES, *(f"{name}, mirrored" for name in NAMES)])
+def matrix(request, hard_chains, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    np.save("chain.npy", as_chain(CHAINS[name]).matrix[::side, ::side])
+    np.save("chain.npy", hard_chains[request.param])
     return np.load("chain.npy")
 
 
