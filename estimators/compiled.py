@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import threading
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -9,13 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import event
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
-from estimators import pauses
 from estimators.processor import processor
+
+_PAUSE_SECONDS = 2.0
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -35,18 +34,28 @@ def _compile(function: Callable[..., Any], **options: Any) -> Any:
     function.__qualname__ += f"_{sum(map(_checksum, sources)):x}_{_target():x}"
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     with contextlib.suppress(RuntimeError):  # No cache folder is writable: compile in each process.
-        compiled._cache = _Cache(function)
+        compiled.enable_caching()
+    compiled.compile = _explaining_a_pause(compiled.compile)
     return compiled
 
 
-class _Cache(FunctionCache):
-    """Numba readies its whole compiler before it loads a kernel, which takes longer than most commands do.
-    Machine code needs only the run-time library. A kernel that is not found readies the compiler itself."""
+def _explaining_a_pause[Signature, Code](compile: Callable[[Signature], Code]) -> Callable[[Signature], Code]:
+    """Loading a cached kernel takes less than a second. A longer wait is the compiler's."""
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+    def timed(signature: Signature) -> Code:
+        timer = threading.Timer(_PAUSE_SECONDS, _announce)
+        timer.start()
+        try:
+            return compile(signature)
+        finally:
+            timer.cancel()
+
+    return timed
+
+
+@cache
+def _announce() -> None:
+    logging.getLogger("lazychain").info("Compiling kernels. They are cached, so later runs start at once.")
 
 
 def _target() -> int:
@@ -67,28 +76,3 @@ def _imported_sources(function: Callable[..., Any]) -> set[str]:
 @cache
 def _checksum(path: str) -> int:
     return zlib.crc32(Path(path).read_bytes())
-
-
-class _Announcer(event.Listener):
-    """Explains the pause, the first time that one of our kernels is not found in the cache."""
-
-    announced = False
-
-    def on_start(self, compilation: Any) -> None:
-        if not self.announced and compilation.data["dispatcher"].py_func.__module__.startswith("estimators."):
-            self.announced = True
-            logging.getLogger("lazychain").info("Compiling kernels. They are cached, so later runs start at once.")
-
-    def on_end(self, compilation: Any) -> None:
-        pass
-
-
-class _Pauses(event.Listener):
-    def on_start(self, _: Any) -> None:
-        pauses.count += 1
-
-    on_end = on_start
-
-
-event.register("numba:compile", _Announcer())
-event.register("numba:compiler_lock", _Pauses())

@@ -49,8 +49,10 @@ def split_reference(text: str) -> tuple[Path, str, str] | None:
 def from_file(path: Path, name: str) -> Code:
     module, digest = load_file(path)
     if not hasattr(module, name):
-        own = [key for key, value in vars(module).items() if not key.startswith("_") and not inspect.ismodule(value)]
-        raise unknown_name(f"name in {path.name}", name, own)
+        offered = [
+            key for key, value in vars(module).items() if not key.startswith("_") and not inspect.ismodule(value)
+        ]
+        raise unknown_name(f"name in {path.name}", name, offered)
     value, folder = getattr(module, name), path.resolve().parent
     contents = Contents(_is_users, str(folder))
     values = contents.digest(value)
@@ -113,9 +115,9 @@ def load_file(path: Path) -> tuple[types.ModuleType, str]:
         new = {name: sys.modules[name] for name in sys.modules.keys() - before}
         _imported_by_plugins.update(name for name, other in new.items() if _is_beside(other, folder))
     modules = list(_neighbours(module, folder, {module.__name__}))
-    for own in modules:
-        _ship_by_value(own)
-    return module, _digest(_text(Path(str(own.__file__))) for own in modules)
+    for neighbour in modules:
+        _ship_by_value(neighbour)
+    return module, _digest(_text(Path(str(neighbour.__file__))) for neighbour in modules)
 
 
 def _neighbours(module: types.ModuleType, folder: Path, seen: set[str]) -> Iterator[types.ModuleType]:

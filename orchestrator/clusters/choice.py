@@ -21,7 +21,7 @@ MAX_LOCAL_WORKERS = 1024
 
 
 @dataclass(frozen=True)
-class Where:
+class ClusterChoice:
     """At most one of these is given. With none, the study runs on this machine's cores."""
 
     client: Client | None = None
@@ -47,27 +47,32 @@ class Where:
         if self.cluster is not None:
             self.cores()  # A bad file is refused before any work.
 
+    @property
+    def is_local(self) -> bool:
+        return self.client is None and self.scheduler is None and self.cluster is None
+
     def cores(self) -> int:
         """How many cores there will be, without starting any."""
         if self.cluster is not None:
             from orchestrator.clusters.file import read_cluster_file
 
             return read_cluster_file(Path(self.cluster)).cores
-        if self.client is None and self.scheduler is None:
+        if self.is_local:
             from dask.system import CPU_COUNT
 
             return self.workers or CPU_COUNT
-        with self.open() as pool:
+        with self.open(processes=False) as pool:
             return sum(pool.client.nthreads().values())
 
     @contextlib.contextmanager
-    def open(self) -> Iterator[Pool]:
-        with self._start() as pool, contextlib.closing(pool):
+    def open(self, *, processes: bool) -> Iterator[Pool]:
+        """``processes`` says whether local workers are processes or threads."""
+        with self._start(processes) as pool, contextlib.closing(pool):
             yield pool
 
     @contextlib.contextmanager
-    def _start(self) -> Iterator[Pool]:
-        from orchestrator.clusters.local import local_pool
+    def _start(self, processes: bool) -> Iterator[Pool]:
+        from orchestrator.clusters.local import process_pool, thread_pool
         from orchestrator.clusters.pool import Pool
         from orchestrator.clusters.quiet import silence_dask
 
@@ -85,6 +90,7 @@ class Where:
             with launched_pool(read_cluster_file(Path(self.cluster)), dashboard=self.dashboard) as pool:
                 yield pool
         else:
+            local_pool = process_pool if processes else thread_pool
             with local_pool(self.cores(), dashboard=self.dashboard) as pool:
                 yield pool
 

@@ -45,7 +45,9 @@ class ClusterFile(pydantic.BaseModel, frozen=True):
         try:
             found = pkgutil.resolve_name(name)
         except (ImportError, AttributeError, ValueError) as error:
-            hint = ' From lazychain\'s folder, run: pip install ".[cluster]"' * name.startswith("dask_jobqueue")
+            hint = (
+                ' From lazychain\'s folder, run: pip install ".[cluster]"' if name.startswith("dask_jobqueue") else ""
+            )
             raise InputError(f'cluster "{self.cluster}" cannot be loaded: {error}.{hint}') from None
         if not (inspect.isclass(found) and issubclass(found, Cluster)):
             raise InputError(f'"{self.cluster}" is not a Dask cluster class.')

@@ -10,10 +10,11 @@ from collections.abc import Callable
 from typing import Any
 
 import dask.config
-from distributed import Client, Status
+from distributed import Client
 
 from estimators.errors import InputError
 from orchestrator.clusters.file import ClusterFile
+from orchestrator.clusters.internals import add_job_under_new_name, give_up_unsubmitted_jobs
 from orchestrator.clusters.pool import Pool
 from orchestrator.clusters.quiet import WORKER_OPTIONS, scheduler_settings
 from orchestrator.clusters.script import quoted_folder, quoted_program, quoting_job
@@ -86,9 +87,7 @@ class JobPool(Pool):
         try:
             cluster.sync(self._keep, min(most, max(least, jobs_worth, 1)))
         except (OSError, RuntimeError, ValueError) as error:
-            cluster.worker_spec.clear()
-            for job in cluster._created:  # Dask refuses to close a cluster with a job that never started.
-                job.status = job.status if job.job_id else Status.failed
+            give_up_unsubmitted_jobs(cluster)
             raise UnfinishedError(f"a job could not be submitted to {self.description}: {error}") from None
         finally:
             self._on_death([[*shlex.split(job.cancel_command), job.job_id] for job in self._jobs()])
@@ -111,6 +110,5 @@ class JobPool(Pool):
         for name in [name for name in specs if name not in self._last_seen][: max(0, len(specs) - wanted)]:
             del specs[name]
         while len(specs) < wanted:
-            cluster._i += 1  # A job's name is never used again.
-            specs.update(cluster.new_worker_spec())
+            add_job_under_new_name(cluster)
         await cluster

@@ -3,6 +3,8 @@
 import contextlib
 import inspect
 import logging
+import math
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -18,6 +20,7 @@ from orchestrator.clusters.quiet import scheduler_settings, throwaway_key
 from orchestrator.clusters.reaper import reaper
 from orchestrator.clusters.script import check_key_folder
 
+_RESCALE_SECONDS = 5.0
 _log = logging.getLogger("lazychain")
 
 
@@ -37,12 +40,28 @@ def launched_pool(file: ClusterFile, *, dashboard: bool) -> Iterator[Pool]:
         else:
             client = _connect(stack, file, _other_options(cluster_class, dashboard) | options, dashboard)
             least, most = file.limits
-            client.cluster.scale(most) if least == most else client.cluster.adapt(minimum=least, maximum=most)
-            yield Pool(client, file.cluster)
+            if least == most:
+                yield _FixedPool(client, file.cluster, most)
+            else:
+                client.cluster.adapt(minimum=least, maximum=most)
+                yield Pool(client, file.cluster)
+
+
+class _FixedPool(Pool):
+    """Dask drops a worker that has been away for a while, and starts another only when it is asked to scale."""
+
+    def __init__(self, client: Client, description: str, size: int) -> None:
+        super().__init__(client, description)
+        self._cluster, self._size, self._scaled = client.cluster, size, -math.inf
+
+    def resize(self, cpu_seconds_left: float | None) -> None:
+        if len(self.threads) < self._size and time.monotonic() - self._scaled > _RESCALE_SECONDS:
+            self._cluster.scale(self._size)
+            self._scaled = time.monotonic()
 
 
 def _other_options(cluster_class: type[Cluster], dashboard: bool) -> dict[str, Any]:
-    options: dict[str, Any] = {"security": Security.temporary(), "n_workers": 0, "silence_logs": logging.ERROR}
+    options: dict[str, Any] = {"security": Security.temporary(), "n_workers": 0, "silence_logs": logging.CRITICAL}
     if issubclass(cluster_class, LocalCluster):
         options |= {"threads_per_worker": 1, "scheduler_kwargs": scheduler_settings(dashboard=dashboard)[1]}
     accepted = inspect.signature(cluster_class).parameters

@@ -1,32 +1,34 @@
-"""This machine's cores.
+"""This machine's cores, as threads of this process or as worker processes.
 
-A run starts on threads of this process, which costs no time and opens no socket. It moves to worker
-processes if the threads wait for the interpreter lock, or if it is so long that they are worth having
-because they are restarted when they die. Those listen on loopback alone, under TLS.
+Threads start at once and open no socket. Processes take a few seconds, but share no interpreter lock and are
+restarted when they die. They listen on loopback alone, under TLS.
 """
 
 import contextlib
 import logging
+import math
 import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import psutil
-from dask.system import CPU_COUNT
-from distributed import Client, SpecCluster
-from distributed.comm.inproc import global_manager
+from distributed import Client, Security, SpecCluster
 
+from estimators.display import counted
+from orchestrator.clusters.internals import name_in_process_endpoints_by_loopback
 from orchestrator.clusters.pool import Pool
 from orchestrator.clusters.quiet import WORKER_OPTIONS, QuietWorker, scheduler_settings, throwaway_key
 from orchestrator.clusters.reaper import reaper
+from orchestrator.errors import UnfinishedError
+from studies.study import Study
 
-_LONG_RUN_SECONDS = 300.0
-_START_UP_PAYS_SECONDS = 5.0
-_BUSY_SHARE = 0.8
+_MANY_BLOCKS = 2000
+_MOST_THREADS = 4
+_MANY_CELLS = 10**5
 _IDLE_WORK = {  # Sampling that only Dask's dashboard shows, and that takes time from the cores.
     "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
     "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "1s",
@@ -35,87 +37,50 @@ _IDLE_WORK = {  # Sampling that only Dask's dashboard shows, and that takes time
 _log = logging.getLogger("lazychain")
 
 
+def needs_processes(study: Study, workers: int) -> bool:
+    """A user's code may crash. Ours releases the interpreter lock, but the Python around it is too much for threads
+    where there are thousands of small blocks, or many cores to keep busy."""
+    if study.code:
+        return True
+    blocks = math.prod(len(study.axes[axis.name]) for axis in study.kind.axes if axis.role == "single")
+    return (workers > 1 and blocks >= _MANY_BLOCKS) or (workers > _MOST_THREADS and study.cells >= _MANY_CELLS)
+
+
 @contextlib.contextmanager
-def local_pool(workers: int, *, dashboard: bool) -> Iterator[Pool]:
-    with contextlib.ExitStack() as stack:
-        yield _LocalPool(stack, workers, dashboard)
-
-
-class _LocalPool(Pool):
-    def __init__(self, stack: contextlib.ExitStack, workers: int, dashboard: bool) -> None:
-        self._stack, self._workers, self._may_move = stack, workers, workers > 1 and not dashboard
-        self._processes: tuple[Client, subprocess.Popen[bytes]] | None = None
-        self._on_processes = False
-        self._clocks: list[tuple[float, float]] = []
-        # Dask names in-process endpoints by this machine's outward address, and warns if it has none.
-        global_manager._ip = global_manager._ip or "127.0.0.1"
-        scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="lazychain-", ignore_cleanup_errors=True))
+def thread_pool(workers: int, *, dashboard: bool) -> Iterator[Pool]:
+    name_in_process_endpoints_by_loopback()
+    with tempfile.TemporaryDirectory(prefix="lazychain-", ignore_cleanup_errors=True) as scratch:
         options = {"nthreads": workers, "protocol": "inproc://", "memory_limit": 0, "local_directory": scratch}
-        client = self._start({"protocol": "inproc://"}, {0: {"cls": _ThreadWorker, "options": options}}, dashboard)
-        super().__init__(client, f"{workers} local worker{'s' * (workers > 1)}")
-        if dashboard:
-            _log.warning("Dashboard: http://127.0.0.1:%s/status", client.cluster.scheduler.http_server.port)
+        spec = {0: {"cls": _ThreadWorker, "options": options}}
+        with _client({"protocol": "inproc://"}, spec, dashboard=dashboard) as client:
+            yield Pool(client, counted(workers, "local worker"))
 
-    def resize(self, cpu_seconds_left: float | None) -> None:
-        if self._may_move and cpu_seconds_left is not None and self._processes_pay(cpu_seconds_left / self._workers):
-            self._may_move, self._processes = False, self._start_processes()
-        if self._processes is None:
-            return
-        client, launcher = self._processes
-        if not self._on_processes:
-            if launcher.poll() is not None:
-                self._processes = None  # They could not start, and the threads carry on.
-            elif len(threads := client.nthreads()) == self._workers:
-                self.use(client)
-                self.threads, self._on_processes = threads, True
-        elif launcher.poll() is not None:  # Workers leave for good when their connections drop, and all have.
-            self._processes = client, self._launch()
 
-    def waiting_for(self) -> str:
-        return "local worker processes to restart"
-
-    def _processes_pay(self, seconds_left: float) -> bool:
-        self._clocks = [*self._clocks[-2:], (time.monotonic(), time.process_time())]
-        wall, cpu = (last - first for first, last in zip(self._clocks[0], self._clocks[-1], strict=True))
-        waiting = len(self._clocks) == 3 and cpu < _BUSY_SHARE * wall * min(self._workers, CPU_COUNT)
-        return seconds_left > (_START_UP_PAYS_SECONDS if waiting else _LONG_RUN_SECONDS)
-
-    def _start(self, options: dict[str, Any], workers: dict, dashboard: bool, security: Any = None) -> Client:
-        scheduler, settings = scheduler_settings(dashboard=dashboard)
-        spec = {"cls": scheduler, "options": settings | options}
-        cluster = self._stack.enter_context(
-            SpecCluster(workers, spec, security=security, silence_logs=logging.CRITICAL)
-        )
-        return self._stack.enter_context(Client(cluster, set_as_default=False))
-
-    def _start_processes(self) -> tuple[Client, subprocess.Popen[bytes]]:
-        """By Dask's command, since multiprocessing would run the user's script again in each process."""
-        security, folder = self._stack.enter_context(throwaway_key())
-        self._stack.enter_context(reaper(folder))
+@contextlib.contextmanager
+def process_pool(workers: int, *, dashboard: bool) -> Iterator[Pool]:
+    with throwaway_key() as (security, folder), reaper(folder):
         options = {"protocol": "tls://", "host": "127.0.0.1", "port": 0, "security": security}
-        client = self._start(options, {}, False, security)
-        files = security.get_tls_config_for_role("worker")
-        tls = ["--tls-ca-file", files["ca_file"], "--tls-cert", files["cert"], "--tls-key", files["key"]]
-        command = [
-            sys.executable,
-            "-P",
-            "-m",
-            "distributed.cli.dask_worker",
-            client.scheduler.address,
-            *WORKER_OPTIONS,
-            *tls,
-        ]
-        command += ["--host", "127.0.0.1", "--nworkers", str(self._workers), "--nthreads", "1", "--memory-limit", "0"]
-        command += ["--death-timeout", "20", "--local-directory", str(folder)]
-        environment = os.environ | _IDLE_WORK | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
-        silent: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        self._command, self._popen_options = command, {"env": environment, "start_new_session": True, **silent}
-        return client, self._launch()
+        with _client(options, {}, dashboard=dashboard, security=security) as client:
+            pool = _ProcessPool(client, workers, security, folder)
+            try:
+                yield pool
+            finally:
+                pool.kill()
 
-    def _launch(self) -> subprocess.Popen[bytes]:
-        launcher = subprocess.Popen(self._command, **self._popen_options)
-        self._stack.callback(_kill_tree, launcher)
-        return launcher
+
+@contextlib.contextmanager
+def _client(
+    options: dict[str, Any], workers: dict, *, dashboard: bool, security: Security | None = None
+) -> Iterator[Client]:
+    scheduler, settings = scheduler_settings(dashboard=dashboard)
+    spec = {"cls": scheduler, "options": settings | options}
+    with (
+        SpecCluster(workers, spec, security=security, silence_logs=logging.CRITICAL) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        if dashboard:
+            _log.warning("Dashboard: http://127.0.0.1:%s/status", cluster.scheduler.http_server.port)
+        yield client
 
 
 class _ThreadWorker(QuietWorker):
@@ -125,11 +90,49 @@ class _ThreadWorker(QuietWorker):
         return await super().close(*args, **kwargs)
 
 
-def _kill_tree(launcher: subprocess.Popen[bytes]) -> None:
-    """Workers hold nothing that is not stored."""
-    with contextlib.suppress(psutil.NoSuchProcess):
-        parent = psutil.Process(launcher.pid)
-        for process in (parent, *parent.children(recursive=True)):
-            with contextlib.suppress(psutil.NoSuchProcess):
-                process.kill()
-    launcher.wait()
+class _ProcessPool(Pool):
+    """Started by Dask's command, since multiprocessing would run the user's script again in each process."""
+
+    usual_wait_seconds = 30.0
+
+    def __init__(self, client: Client, workers: int, security: Security, folder: Path) -> None:
+        super().__init__(client, counted(workers, "local worker"))
+        files = security.get_tls_config_for_role("worker")
+        self._command = [
+            *(sys.executable, "-P", "-m", "distributed.cli.dask_worker", client.scheduler.address, *WORKER_OPTIONS),
+            *("--tls-ca-file", files["ca_file"], "--tls-cert", files["cert"], "--tls-key", files["key"]),
+            *("--host", "127.0.0.1", "--nworkers", str(workers), "--nthreads", "1", "--memory-limit", "0"),
+            *("--death-timeout", "20", "--local-directory", str(folder)),
+        ]
+        self._log_file = folder / "workers.log"
+        self._has_worked = False
+        self._launch()
+
+    def resize(self, cpu_seconds_left: float | None) -> None:
+        self._has_worked = self._has_worked or bool(self.threads)
+        if self._launcher.poll() is None:
+            return
+        if not self._has_worked:
+            last_lines = self._log_file.read_text(errors="replace").strip().splitlines()[-3:]
+            raise UnfinishedError("the local worker processes could not start: " + "\n".join(last_lines))
+        self._has_worked = False
+        self._launch()  # Workers leave for good when their connections drop, and all have.
+
+    def waiting_for(self) -> str:
+        return "local worker processes to start"
+
+    def kill(self) -> None:
+        """Workers hold nothing that is not stored."""
+        with contextlib.suppress(psutil.NoSuchProcess):
+            parent = psutil.Process(self._launcher.pid)
+            for process in (parent, *parent.children(recursive=True)):
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    process.kill()
+        self._launcher.wait()
+
+    def _launch(self) -> None:
+        environment = os.environ | _IDLE_WORK | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+        with self._log_file.open("wb") as log:
+            self._launcher = subprocess.Popen(
+                self._command, env=environment, start_new_session=True, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )

@@ -18,12 +18,15 @@ _log = logging.getLogger("lazychain")
 class Pool:
     """A cluster that someone else manages."""
 
+    usual_wait_seconds = 3.0
+    """How long it may have no workers before the user is told."""
+
     def __init__(self, client: Client, description: str) -> None:
         self.description = description
         self.threads: dict[str, int] = {}
         """By worker's address."""
         self._polled = -_POLL_SECONDS
-        self._own_clients = contextlib.ExitStack()
+        self._reconnection = contextlib.ExitStack()
         self._lost_at: float | None = None
         self.use(client)
 
@@ -65,7 +68,7 @@ class Pool:
         return f"workers to join the scheduler at {self._address}"
 
     def close(self) -> None:
-        self._own_clients.close()
+        self._reconnection.close()
 
     def _reconnect(self, seconds_lost: float) -> None:
         """With a new client. Dask's own second try keeps the old name, which the scheduler may yet forget."""
@@ -78,8 +81,8 @@ class Pool:
                 raise UnfinishedError(f"the connection to the Dask scheduler was lost: {error}.") from None
             _log.warning("The scheduler at %s does not answer. Trying again.", self._address)
             return
-        self._own_clients.close()
-        self._own_clients.callback(client.close)
+        self._reconnection.close()
+        self._reconnection.callback(client.close)
         self.use(client)
         self._lost_at = None
         _log.warning("The connection to the scheduler dropped, and has been made again.")

@@ -54,9 +54,9 @@ class Backlog:
     def give_back(self, pieces: list[Piece]) -> None:
         self._next.extendleft(reversed(pieces))
 
-    def record(self, finished: list[Finished]) -> None:
+    def record(self, finished: list[Finished], *, timed: list[Finished]) -> None:
+        """Count these pieces as done, and learn the cost from those among them whose time is typical."""
         self.cells = max(0, self.cells - sum(part.piece.cells for part in finished))
-        timed = [part for part in finished if part.typical]
         for part in timed:
             self._rates.setdefault(part.piece.singles, _Rate()).add(part.piece.cells, part.seconds, memory=0.7)
         self._overall.add(sum(part.piece.cells for part in timed), sum(part.seconds for part in timed), memory=0.9)
@@ -95,8 +95,8 @@ class Backlog:
 
     def _cost(self, piece: Piece) -> float:
         """Of one replicate; 0 if nothing is known."""
-        own = self._rates[piece.singles].each if piece.singles in self._rates else None
-        return piece.seconds_each or (own or self._overall.each or 0) * piece.cells / piece.count
+        measured = self._rates[piece.singles].each if piece.singles in self._rates else None
+        return piece.seconds_each or (measured or self._overall.each or 0) * piece.cells / piece.count
 
 
 def task_seconds(slots: int) -> float:

@@ -8,18 +8,17 @@ from typing import Protocol
 from orchestrator.clusters.pool import Pool
 from orchestrator.errors import UnfinishedError
 from orchestrator.execution.backlog import Backlog
-from orchestrator.execution.courier import Courier, Reply
+from orchestrator.execution.blame import BlamedPieces
+from orchestrator.execution.dispatch import Dispatcher, Reply
 from orchestrator.execution.pieces import Finished, Piece
 from orchestrator.execution.progress import Progress
 from orchestrator.execution.stop import Stop, StoppedError
-from orchestrator.execution.suspects import Suspects
 from studies.study import Study
 
 FLUSH_SECONDS = 3.0
 _FLUSH_CELLS = 2**22
 _FAILED_TASKS_TO_GIVE_UP = 8
 _ESTIMATE_SECONDS = 0.25
-_PATIENCE_SECONDS = 3.0
 _log = logging.getLogger("lazychain")
 
 
@@ -44,56 +43,57 @@ class Driver:
         watch: Callable[[Progress], None],
     ) -> None:
         self._pool, self._sink, self._stop, self._progress, self._watch = pool, sink, stop, progress, watch
-        self._courier, self._grain = Courier(study, pool), study.kind.grain
+        self._dispatcher, self._grain = Dispatcher(study, pool), study.kind.grain
         self._estimated = self._first_result = self._flushed = self._had_workers = self._ticked = time.monotonic()
-        self._patience = _PATIENCE_SECONDS
+        self._patience = pool.usual_wait_seconds
 
     def compute(self, pieces: Iterable[Piece], cells: int) -> bool:
         """Return true when these pieces are all stored, or false when told to stop before that."""
         self._progress.cells_total = self._progress.cells_reused + self._progress.cells_finished + cells
-        backlog, suspects, alone = Backlog(pieces, cells, self._grain), Suspects(), False
-        courier = self._courier
+        backlog, blamed, alone = Backlog(pieces, cells, self._grain), BlamedPieces(), False
+        dispatcher = self._dispatcher
         try:
-            while (backlog or suspects or courier.in_flight) and self._stop.reason is None:
+            while (backlog or blamed or dispatcher.in_flight) and self._stop.reason is None:
                 self._pool.tend(backlog.cpu_seconds)
                 slots = max(1, self._pool.slots)
-                alone = alone and courier.in_flight > 0
-                while self._pool.connected and not alone and courier.in_flight < 2 * slots and backlog:
+                alone = alone and dispatcher.in_flight > 0
+                while self._pool.connected and not alone and dispatcher.in_flight < 2 * slots and backlog:
                     taken, seconds, grain = backlog.take(slots)
-                    courier.send(taken, min(seconds, max(self._stop.seconds_left, 0.0)), grain)
-                if self._pool.connected and suspects and not courier.in_flight:
-                    courier.send([suspects.take()], 30.0, self._grain)
+                    dispatcher.send(taken, min(seconds, max(self._stop.seconds_left, 0.0)), grain)
+                if self._pool.connected and blamed and not dispatcher.in_flight:
+                    dispatcher.send([blamed.take()], 30.0, self._grain)
                     alone = True
-                for reply in courier.receive(timeout=0.1):
-                    self._accept(reply, backlog, suspects, alone=alone)
+                for reply in dispatcher.receive(timeout=0.1):
+                    self._accept(reply, backlog, blamed, alone=alone)
                 self._tick(backlog)
-            for reply in courier.receive(timeout=0):
-                self._accept(reply, backlog, suspects, alone=alone)
+            for reply in dispatcher.receive(timeout=0):
+                self._accept(reply, backlog, blamed, alone=alone)
         finally:
-            courier.recall()
+            dispatcher.recall()
             self._sink.flush()
-        return not (backlog or suspects or courier.in_flight)
+        return not (backlog or blamed or dispatcher.in_flight)
 
-    def _accept(self, reply: Reply, backlog: Backlog, suspects: Suspects, *, alone: bool) -> None:
+    def _accept(self, reply: Reply, backlog: Backlog, blamed: BlamedPieces, *, alone: bool) -> None:
         finished: list[Finished] = []
         if reply.outcome is not None:
             finished = reply.outcome.finished
-            (suspects.add if alone else backlog.give_back)(reply.outcome.left)
+            (blamed.add if alone else backlog.give_back)(reply.outcome.left)
             if self._progress.tasks:
                 self._progress.busy_seconds += min(reply.outcome.cpu_seconds, time.monotonic() - self._first_result)
             else:
                 self._first_result = time.monotonic()
             self._progress.tasks += 1
         elif not reply.killed:
-            (suspects.add if alone else backlog.give_back)(reply.pieces)
+            (blamed.add if alone else backlog.give_back)(reply.pieces)
         elif alone:
-            finished = suspects.blame(reply.pieces[0])
+            finished = blamed.blame(reply.pieces[0])
         else:
-            suspects.add(reply.pieces)
+            blamed.add(reply.pieces)
         for part in finished:
             self._sink.add(part)
         progress, failed = self._progress, [part for part in finished if part.values is None]
-        backlog.record(finished)
+        # A worker's first batch includes loading or compiling its kernels.
+        backlog.record(finished, timed=finished[1:] if progress.tasks <= self._pool.slots else finished)
         progress.cells_finished += sum(part.piece.cells for part in finished)
         progress.cells_failed += sum(part.piece.cells for part in failed)
         if failed and progress.cells_failed == progress.cells_finished and progress.tasks >= _FAILED_TASKS_TO_GIVE_UP:
@@ -102,13 +102,13 @@ class Driver:
     def _tick(self, backlog: Backlog) -> None:
         now, progress = time.monotonic(), self._progress
         if now - self._estimated > _ESTIMATE_SECONDS or backlog.cpu_seconds is None:
-            backlog.estimate(self._courier.pieces_in_flight())
+            backlog.estimate(self._dispatcher.pieces_in_flight())
             self._estimated, progress.cpu_seconds_left = now, backlog.cpu_seconds
         progress.workers = self._pool.slots
         progress.worker_seconds += progress.workers * (now - self._ticked) if progress.tasks else 0
         self._ticked = now
         if progress.workers or not self._pool.connected:
-            self._had_workers, self._patience = now, _PATIENCE_SECONDS
+            self._had_workers, self._patience = now, self._pool.usual_wait_seconds
         elif now - self._had_workers > self._patience:
             _log.warning("No workers for %.0f s. Waiting for %s.", now - self._had_workers, self._pool.waiting_for())
             self._patience *= 3

@@ -66,8 +66,6 @@ class Finished:
     seconds: float = 0.0
     error: str = ""
     traceback: str = ""
-    typical: bool = True
-    """False if its time includes compiling."""
     processor: str = ""
     """The kind of CPU that computed it."""
 

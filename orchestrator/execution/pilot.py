@@ -1,6 +1,7 @@
 """What a run would cost, from a short pilot in this process. Nothing is written."""
 
 import math
+import random
 import time
 import tracemalloc
 from collections import Counter
@@ -9,10 +10,12 @@ from dataclasses import dataclass, replace
 
 import numcodecs
 import numpy as np
+from dask.utils import format_bytes
 
+from estimators.display import Printable, Table, counted, duration
 from estimators.errors import InputError
 from orchestrator.execution.backlog import MAX_TASK_CELLS, task_seconds
-from orchestrator.execution.courier import block_of
+from orchestrator.execution.dispatch import block_of
 from orchestrator.execution.pieces import Piece
 from orchestrator.execution.plan import missing_pieces
 from orchestrator.execution.work import blas
@@ -32,8 +35,10 @@ _FIRST_LENGTH = 10**5
 _START_UP_SECONDS = 2.0
 
 
-@dataclass(frozen=True)
-class Forecast:
+@dataclass(frozen=True, repr=False)
+class Forecast(Printable):
+    """What a run would cost."""
+
     cells_total: int
     cells_reused: int
     cells_new: int
@@ -46,6 +51,22 @@ class Forecast:
     extrapolated: bool
     """The longest trajectories were too slow to try, and are taken to cost in proportion to their length."""
 
+    def tables(self) -> list[Table]:
+        bound = "at most " if self.extrapolated else ""
+        wall = "unknown: no workers" if self.wall_seconds is None else bound + duration(self.wall_seconds)
+        lines = [
+            ("cells reused", f"{self.cells_reused:,}"),
+            ("cells new", f"{self.cells_new:,}"),
+            ("CPU time", bound + duration(self.cpu_seconds)),
+            (f"wall time on {counted(self.cores, 'core')}", wall),
+            ("memory a task", format_bytes(self.task_memory_bytes)),
+            ("disk", format_bytes(self.disk_bytes)),
+        ]
+        return [Table(["forecast", "value"], lines)]
+
+    def remarks(self) -> list[str]:
+        return ["Times come from a pilot on this machine. Nothing was written."]
+
 
 @dataclass(frozen=True)
 class _Trial:
@@ -56,19 +77,18 @@ class _Trial:
     extrapolated: bool
 
 
-def forecast(study: Study, location: Location, *, cores: int, retry_failed: bool = False) -> Forecast:
+def pilot_forecast(study: Study, location: Location, *, cores: int, retry_failed: bool = False) -> Forecast:
     if study.adaptive is not None:
         raise InputError("what an auto study costs depends on what it finds, so it has no forecast. Use --time-limit.")
     study, groups, reused = _plan(study, location, retry_failed)
-    # Evenly spaced groups stand for the rest. The golden ratio keeps the spacing out of step with any axis.
     everything = list(groups)
-    tried = everything
-    if len(everything) > _MOST_GROUPS:
-        shifts = np.arange(_MOST_GROUPS) + np.arange(_MOST_GROUPS) * 0.6180339887 % 1
-        tried = [everything[int(shift * len(everything) / _MOST_GROUPS)] for shift in shifts]
+    tried = random.Random(0).sample(everything, min(len(everything), _MOST_GROUPS + 1))
     pieces = [replace(group, replicates=group.replicates and range(groups[group])) for group in tried]
     with blas().limit(limits=1):
-        trials = [_try(study, piece, _PILOT_SECONDS / len(pieces), cores, warm=not k) for k, piece in enumerate(pieces)]
+        for piece in pieces[:1]:  # Once untimed, to compile.
+            _try(study, piece, 0, cores)
+        pieces = pieces[1:] if len(everything) > _MOST_GROUPS else pieces
+        trials = [_try(study, piece, _PILOT_SECONDS / len(pieces), cores) for piece in pieces]
     covered = sum(group.cells * count for group, count in groups.items())
     cpu_seconds = sum(trial.seconds for trial in trials) * covered / max(1, sum(piece.cells for piece in pieces))
     on_disk = np.mean([trial.disk_bytes_a_cell for trial in trials]) * study.cells if trials else 0
@@ -104,17 +124,14 @@ def _plan(study: Study, location: Location, retry_failed: bool) -> tuple[Study, 
     return study, groups, 0 if old is None else old.count_cells()[0]
 
 
-def _try(study: Study, piece: Piece, seconds: float, cores: int, *, warm: bool) -> _Trial:
-    block = block_of(study, piece.split(study.kind.grain)[0])
-    stretch, set_up = 1.0, 0.0
-    for shorter, stretch in _shortened(block):  # noqa: B007
-        first = _timed(shorter)
-        set_up += first
-        if first > 1 and _timed(shorter) > 1:  # Twice, since the first may have compiled.
+def _try(study: Study, piece: Piece, seconds: float, cores: int) -> _Trial:
+    set_up = None
+    for block, stretch in _shortened(block_of(study, piece.split(study.kind.grain)[0])):  # noqa: B007
+        first, taken = _timed(block), _timed(block)
+        if set_up is None:  # The first call also makes the exact values and tables that later ones find cached.
+            set_up = max(0.0, first - taken)
+        if taken > 1:
             break
-    block, taken = shorter, _timed(shorter)
-    # What the first calls took beyond that is exact values and tables, which each worker makes once.
-    set_up = 0.0 if warm or set_up > 1 else max(0.0, set_up - taken * 2)
     most = min(piece.count, max(1, MAX_TASK_CELLS * piece.count // piece.cells))
     while taken < seconds / 3 and len(block.replicates) < most:
         count = min(most, math.ceil(seconds / 2 / taken) * len(block.replicates))
@@ -130,7 +147,7 @@ def _try(study: Study, piece: Piece, seconds: float, cores: int, *, warm: bool) 
     codec = numcodecs.Blosc("lz4")
     packed = sum(len(codec.encode(np.ascontiguousarray(array))) for array in values.values())
     cells = len(block.replicates) * piece.cells // piece.count
-    return _Trial(each * piece.count + set_up, int(peak + 2 * results * in_task), packed / cells, stretch > 1)
+    return _Trial(each * piece.count + (set_up or 0), int(peak + 2 * results * in_task), packed / cells, stretch > 1)
 
 
 def _shortened(block: Block) -> Iterator[tuple[Block, float]]:

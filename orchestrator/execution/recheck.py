@@ -11,7 +11,7 @@ import numpy as np
 
 from estimators.errors import InputError
 from orchestrator.execution.pieces import Finished, Piece, cover, first_cell
-from orchestrator.execution.release import release
+from orchestrator.release import release
 from orchestrator.store.journal import Journal
 from orchestrator.store.store import Store
 from studies.grid import as_slice

@@ -18,7 +18,6 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from estimators import pauses
 from estimators.processor import processor
 from orchestrator.clusters.tls import isolate_tls_errors
 from orchestrator.execution.pieces import Finished, Piece
@@ -88,10 +87,12 @@ def work(task: Task) -> Outcome:
         finished = _compute(batch, _narrow(block, whole, batch))
         halves = batch.halves() if finished.values is None else []
         if rest is not None:
-            # A short batch is mostly overhead, so its cost a replicate is not yet known.
-            measured = finished.values is not None and finished.typical and finished.seconds > task.seconds / _GROWTH
+            # A short batch is mostly overhead, and the first may have compiled, so neither gives a replicate's cost.
+            is_typical = bool(outcome.finished) and finished.seconds > task.seconds / _GROWTH
+            measured = finished.values is not None and is_typical
             rest = replace(rest, seconds_each=finished.seconds / batch.count if measured else None)
-            queue.appendleft((rest, whole, block, task.grain if finished.values is None else batch.count * _GROWTH))
+            following = batch.count * (_GROWTH if finished.seconds <= task.seconds / _GROWTH else 1)
+            queue.appendleft((rest, whole, block, task.grain if finished.values is None else following))
         if halves:  # Narrow an error down to the cells that raise it.
             queue.extendleft((replace(half, seconds_each=None), whole, block, half.count) for half in reversed(halves))
         else:
@@ -102,32 +103,33 @@ def work(task: Task) -> Outcome:
 
 
 def _compute_together(task: Task, deadline: float) -> list[Finished]:
-    """The task's first pieces, in growing batches, if the kind can do that. An error is left to be found alone."""
+    """The task's first pieces, in growing batches, if the kind can do that."""
     finished: list[Finished] = []
     many, size = task.pieces[0][1].kind.compute_many, 1
     while many and (batch := task.pieces[len(finished) : len(finished) + size]) and time.perf_counter() < deadline:
         batch = list(next(itertools.groupby(batch, lambda item: item[0].shared))[1])
         started, blocks = time.perf_counter(), [block for _, block in batch]
         try:
-            values = [blocks[0].checked(own) for _, own in zip(blocks, many(blocks), strict=True)]
+            results = [block.checked(values) for block, values in zip(blocks, many(blocks), strict=True)]
         except Exception:
-            break
+            if all(_compute(piece, block).values is not None for piece, block in batch):
+                raise  # No cell is to blame, so the fault is in compute_many.
+            break  # The cells that fail are found one by one.
         each = (time.perf_counter() - started) / len(batch)
-        finished += [
-            Finished(piece, own, each, processor=processor()) for (piece, _), own in zip(batch, values, strict=True)
-        ]
+        for (piece, _), values in zip(batch, results, strict=True):
+            finished.append(Finished(piece, values, each, processor=processor()))
         size = max(1, min(8 * size, int((deadline - time.perf_counter()) / each)))
     return finished
 
 
 def _compute(piece: Piece, block: Block) -> Finished:
-    started, paused = time.perf_counter(), pauses.count
+    started = time.perf_counter()
     try:
         values = block.compute()
     except Exception as error:
         message = f"{type(error).__name__}: {error}"[:500]
         return Finished(piece, None, time.perf_counter() - started, message, traceback.format_exc())
-    return Finished(piece, values, time.perf_counter() - started, typical=pauses.count == paused, processor=processor())
+    return Finished(piece, values, time.perf_counter() - started, processor=processor())
 
 
 def _narrow(block: Block, whole: Piece, part: Piece) -> Block:

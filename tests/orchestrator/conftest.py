@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 import xarray as xr
 
-from orchestrator.clusters.local import local_pool
+from orchestrator.clusters.local import thread_pool
+from orchestrator.store import layout
 from orchestrator.store.location import locate
 from orchestrator.store.store import Store
 from studies import define
@@ -25,14 +26,14 @@ def coin():
 
 @pytest.fixture(scope="module")
 def client():
-    with local_pool(2, dashboard=False) as pool:
+    with thread_pool(2, dashboard=False) as pool:
         yield pool.client
 
 
 @pytest.fixture(scope="session")
 def same_stores():
     """Asserts that plain xarray finds the same dataset in two stores, bit for bit."""
-    return lambda one, other: xr.testing.assert_identical(xr.open_zarr(one).load(), xr.open_zarr(other).load())
+    return lambda *stores: xr.testing.assert_identical(*(xr.open_zarr(store, chunks=None).load() for store in stores))
 
 
 def _wait_for(condition, seconds=120):
@@ -53,6 +54,6 @@ def wait_for_cells():
     """Waits until a store that is being written has more than so many finished cells."""
 
     def done(path):
-        return (path / "zarr.json").exists() and Store.open(locate(path)).count_cells()[0]
+        return (path / layout.MANIFEST).exists() and Store.open(locate(path)).count_cells()[0]
 
     return lambda path, beyond=0: _wait_for(lambda: done(path) > beyond and done(path))

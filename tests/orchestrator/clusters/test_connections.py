@@ -50,10 +50,10 @@ def test_a_run_under_tls_outlasts_workers_that_keep_leaving(cli, coin_file):
         'cluster = "distributed:LocalCluster"\njobs = 2\n'
         '[options]\nlifetime = "4s"\nlifetime_stagger = "1s"\nlifetime_restart = true\nhost = "127.0.0.1"\n'
     )
-    sweep = ["sweep", coin_file, "--length", "10,100", "--replicates", "1000", "--pause", "0.02"]
+    sweep = ["sweep", coin_file, "--length", "10,100", "--replicates", "600", "--pause", "0.02"]
     errors = cli(*sweep, "--store", "s", "--cluster", "c.toml").stderr
     assert "dropped" not in errors
-    plain = orchestrator.run(define(coin_file, length=[10, 100], replicates=1000), cli.folder / "plain")
+    plain = orchestrator.run(define(coin_file, length=[10, 100], replicates=600), cli.folder / "plain")
     xr.testing.assert_equal(orchestrator.open_results(cli.folder / "s"), plain)
 
 

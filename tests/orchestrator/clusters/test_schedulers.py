@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import dask.config
 import numpy as np
 import psutil
 import pytest
@@ -112,12 +113,20 @@ def test_losing_the_scheduler_is_a_clear_error(cli, cluster, coin_file, wait_for
     assert cli.json("status", "s")["cells_done"] >= done
 
 
+def test_a_users_code_that_crashes_does_not_take_a_local_driver_with_it(tmp_path, coin):
+    with dask.config.set({"distributed.scheduler.allowed-failures": 0}):
+        results = orchestrator.run(coin(trouble="kill", scale=13, replicates=6), tmp_path / "s", workers=1)
+    assert np.argwhere(results.status.values != 1).tolist() == [[0, 0, 0, 5], [0, 0, 1, 5]]
+
+
 def listeners(process):
     family = [process, *process.children(recursive=True)]
     return [c.laddr for member in family for c in member.net_connections("inet") if c.status == psutil.CONN_LISTEN]
 
 
-def test_a_long_local_run_listens_on_loopback_under_tls_and_leaves_nothing_when_killed(cli, coin_file, wait_for):
+def test_a_local_run_of_a_users_code_listens_on_loopback_under_tls_and_leaves_nothing_when_killed(
+    cli, coin_file, wait_for
+):
     process = psutil.Process(cli.start("sweep", coin_file, "--pause", "0.2", "--workers", "2", "--store", "s").pid)
     try:
         wait_for(lambda: len(listeners(process)) == 5)  # The scheduler, two nannies and two workers.
@@ -135,12 +144,12 @@ def test_a_long_local_run_listens_on_loopback_under_tls_and_leaves_nothing_when_
     assert not key.exists()
 
 
-def test_a_short_local_run_opens_no_socket():
+def test_a_local_run_on_threads_opens_no_socket():
     """In a process of its own, since this one may have other tests' servers among its children."""
     script = """
 import psutil
-from orchestrator.clusters.local import local_pool
-with local_pool(2, dashboard=False) as pool:
+from orchestrator.clusters.local import thread_pool
+with thread_pool(2, dashboard=False) as pool:
     print(pool.client.submit(abs, -1).result(), psutil.Process().net_connections("inet"), psutil.Process().children())
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1 [] []\n"

@@ -1,7 +1,11 @@
+from dataclasses import replace
+
+import pytest
 import xarray as xr
 
 import orchestrator
 from studies import define
+from studies.registry import find_kind
 
 
 def test_chains_computed_together_have_the_bits_of_chains_computed_alone(tmp_path, client, evaluate):
@@ -10,3 +14,12 @@ def test_chains_computed_together_have_the_bits_of_chains_computed_alone(tmp_pat
     study = define("lazy-cost", chain=chains, epsilon=[0.1, 0.25])
     alone = evaluate(study)
     xr.testing.assert_equal(orchestrator.run(study, tmp_path, client)[list(alone)], alone)
+
+
+def test_a_fault_in_computing_together_is_not_hidden(tmp_path, client):
+    def broken(blocks):
+        raise ArithmeticError("only in a batch")
+
+    study = define(replace(find_kind("lazy-cost"), compute_many=broken), chain="cycle:d=3|5")
+    with pytest.raises(orchestrator.UnfinishedError, match="only in a batch"):
+        orchestrator.run(study, tmp_path, client)

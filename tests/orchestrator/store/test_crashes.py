@@ -16,35 +16,39 @@ from orchestrator.execution import driver
 from orchestrator.store import layout, lease, location
 from orchestrator.store.condition import condition
 
+WATCHED = (layout.PRIVATE, layout.ROOT, "status", "loss", "twice", "length", "risk", "chain")
+
 
 class Killed(BaseException):
     pass
 
 
 class Saboteur:
-    """Lets so many changes through. A kill tears the next and stops all others; a full disk stops new files alone.
+    """Lets so many changes through. A kill tears the next and stops all others; a full disk stops writes alone.
 
-    Drafts are no part of the store, so a kill is tried where each is moved into place.
+    Drafts are no part of the store, so the fault strikes where one is moved into place. The summaries are all
+    written alike, so one of them stands for the rest, and likewise for the axes.
     """
 
     def __init__(self, patch, allowed, fault):
         self.allowed, self.fault, self.struck, self.lock = allowed, fault, False, threading.Lock()
-        for name in ("create",) if fault == "full disk" else ("move", "remove"):
+        for name in ("move",) if fault == "full disk" else ("move", "remove"):
             patch.setattr(location.Folder, name, self.wrap(name, getattr(location.Folder, name)))
 
     def wrap(self, name, original):
-        def change(folder, key, *more, **options):
-            if name == "remove" and not (folder.path / key).exists():
+        def change(folder, *keys, **options):
+            if name == "remove" and not (folder.path / keys[0]).exists():
                 return None
+            array = keys[-1].rpartition(f"{layout.STAGED}/")[2].partition("/")[0]
             with self.lock:
-                self.allowed -= 1
+                self.allowed -= array in WATCHED
                 if self.allowed >= 0:
-                    return original(folder, key, *more, **options)
+                    return original(folder, *keys, **options)
                 first, self.struck = not self.struck, True
             if self.fault == "full disk":
                 raise OSError(errno.ENOSPC, "No space left on device")
             if first and name == "remove":
-                for file in [file for file in (folder.path / key).rglob("*") if file.is_file()][:1]:
+                for file in [file for file in (folder.path / keys[0]).rglob("*") if file.is_file()][:1]:
                     file.unlink()
             raise Killed
 
@@ -78,7 +82,7 @@ def stores_after_each_fault(monkeypatch, before, fault, run):
         assert not condition(location.locate(store), verify=True)["damage"]
         assert not [*store.glob(f"{layout.DRAFTS}/*"), *store.rglob(layout.STAGED)]
         assert len([*store.glob(f"{layout.GENERATIONS}/*")]) == 1
-    assert allowed > 40
+    assert allowed > 15
 
 
 def finished_cells(store, truth):

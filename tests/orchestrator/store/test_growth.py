@@ -69,7 +69,7 @@ def test_a_change_to_old_numbers_is_refused_and_touches_nothing(tmp_path, client
 
 
 def test_cells_not_yet_read_refuse_a_store_that_has_grown_since(tmp_path, client, monkeypatch):
-    monkeypatch.setattr("orchestrator.dataset._LOADED_BYTES", 0)
+    monkeypatch.setattr("orchestrator.results._LOADED_BYTES", 0)
     before, _ = run(tmp_path, client)
     run(tmp_path, client, alpha=[0, 0.5])
     with pytest.raises(orchestrator.UnfinishedError, match="Open it again"):

@@ -17,9 +17,9 @@ from distributed.client import ClosedClientError
 from orchestrator.clusters.pool import Pool
 from orchestrator.errors import UnfinishedError
 from orchestrator.execution.pieces import Piece
-from orchestrator.execution.release import release
 from orchestrator.execution.shipping import dumps
 from orchestrator.execution.work import Outcome, Task, swap_inputs
+from orchestrator.release import release
 from studies.block import Block
 from studies.protocol import Input
 from studies.study import Study
@@ -51,8 +51,8 @@ def _entry_point() -> Callable[..., Any]:
         from distributed import get_worker
 
         try:
-            from orchestrator.execution.release import release
             from orchestrator.execution.work import serve
+            from orchestrator.release import release
 
             found = release()
         except ImportError as error:
@@ -67,7 +67,7 @@ def _entry_point() -> Callable[..., Any]:
     return compute
 
 
-class Courier:
+class Dispatcher:
     def __init__(self, study: Study, pool: Pool) -> None:
         self.study, self._pool = study, pool
         self._compute = _entry_point()

@@ -7,7 +7,7 @@ from orchestrator.execution.pieces import Finished, Piece
 _VERDICTS_A_GROUP = 3
 
 
-class Suspects:
+class BlamedPieces:
     """Blamed pieces. Each is tried while nothing else runs, and halved until one replicate is to blame."""
 
     def __init__(self) -> None:
