@@ -2,4 +2,8 @@
 
 import lazy_loader
 
+from orchestrator.shadowing import refuse_hidden_packages
+
+refuse_hidden_packages()
+
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,49 +1,41 @@
-"""Results as one labelled xarray dataset."""
+"""A store as one labelled xarray dataset, whose cells are read when they are used."""
 
-import os
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import xarray as xr
 from xarray.backends import BackendArray
-from xarray.core import indexing
+from xarray.core import indexing  # As xarray's guide to backends has it.
 
-from orchestrator.results import Results
-from orchestrator.store.location import locate
-
-_LOADED_BYTES = 2**28
-
-
-def open_results(store: str | os.PathLike[str], *, storage_options: Mapping[str, Any] | None = None) -> xr.Dataset:
-    """Every variable and summary of a study, finished or not. Over 256 MB, cells are read as they are used."""
-    return loaded_if_small(Results.open(locate(store, storage_options)))
+from orchestrator.store import layout
+from orchestrator.store.published import Summary
+from orchestrator.store.store import Store
 
 
-def loaded_if_small(results: Results) -> xr.Dataset:
-    dataset = as_dataset(results)
-    return dataset.load() if dataset.nbytes <= _LOADED_BYTES else dataset
-
-
-def as_dataset(results: Results) -> xr.Dataset:
-    """As plain xarray would open the store, with the cells not yet read."""
-
-    def values(name: str) -> Any:
-        return results.read(name) if name in results.summaries else indexing.LazilyIndexedArray(_Cells(results, name))
-
-    axes = {name: (name, labels, results.attributes(name)) for name, labels in results.axes.items()}
-    variables = {name: (dims, values(name), results.attributes(name)) for name, dims in results.variables.items()}
-    return xr.Dataset(coords=axes, attrs=results.store.attributes).assign(variables)
+def as_dataset(store: Store, summaries: Mapping[str, Summary]) -> xr.Dataset:
+    """As plain xarray would open it. But damage, or a store that has grown since, gives an error and not numbers."""
+    documents = store.documents
+    axes = {
+        name: (name, layout.labels(values), documents[name]["attributes"]) for name, values in store.study.axes.items()
+    }
+    cells = {
+        name: (store.axes(name), indexing.LazilyIndexedArray(_Cells(store, name)), documents[name]["attributes"])
+        for name in store.cell_names
+    }
+    derived = {name: tuple(summary) for name, summary in summaries.items()}
+    return xr.Dataset(coords=axes, attrs=store.attributes).assign(cells | derived)
 
 
 class _Cells(BackendArray):
-    def __init__(self, results: Results, name: str) -> None:
-        self._results, self._name, self._axes = results, name, results.variables[name]
-        self.shape = tuple(len(results.axes[axis]) for axis in self._axes)
-        self.dtype = results.store.array(name).dtype
+    def __init__(self, store: Store, name: str) -> None:
+        self._store, self._name = store, name
+        self.shape, self.dtype = store.array(name).shape, store.array(name).dtype
 
     def __getitem__(self, key: indexing.ExplicitIndexer) -> np.ndarray:
         return indexing.explicit_indexing_adapter(key, self.shape, indexing.IndexingSupport.OUTER, self._read)
 
     def _read(self, key: tuple) -> np.ndarray:
-        return self._results.read(self._name, dict(zip(self._axes, key, strict=True)))
+        try:
+            return self._store.read(self._name, dict(zip(self._store.axes(self._name), key, strict=True)))
+        finally:
+            self._store.check_unchanged()

@@ -1,35 +1,17 @@
-"""Running a study into a store, from taking the lease to writing the summaries."""
+"""Running, resuming and forecasting studies from Python."""
 
-import contextlib
-import functools
 import logging
 import os
-import platform
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from importlib.metadata import version
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from orchestrator.clusters.choice import Where
-from orchestrator.errors import UnfinishedError
-from orchestrator.execution.adaptive import wanted_pieces
-from orchestrator.execution.pieces import Piece
-from orchestrator.execution.plan import missing_in
-from orchestrator.execution.progress import Progress
-from orchestrator.execution.recheck import has_unhashed_code, recheck
-from orchestrator.execution.release import release
-from orchestrator.execution.stop import Stop, StoppedError
-from orchestrator.execution.writer import Writer
-from orchestrator.results import Results, derive_summaries
-from orchestrator.store import lease, published
-from orchestrator.store.findings import Census, Findings
-from orchestrator.store.journal import Journal
-from orchestrator.store.lease import Lease
-from orchestrator.store.location import Location, locate
-from orchestrator.store.merging import merge, same_definition
-from orchestrator.store.preparation import prepare
-from orchestrator.store.published import Published, Summary
+from orchestrator.clusters.choice import ClusterChoice
+from orchestrator.execution.stop import Stop
+from orchestrator.results import loaded_if_small
+from orchestrator.running import execute
+from orchestrator.store.code import with_code
+from orchestrator.store.location import Location, StorageOptions, StorePath, locate
 from orchestrator.store.store import Store
 from studies.definition import load_study
 from studies.study import Study, StudySource
@@ -38,176 +20,157 @@ if TYPE_CHECKING:
     import xarray as xr
     from distributed import Client
 
-    from orchestrator.clusters.pool import Pool
+    from orchestrator.execution.pilot import Forecast
 
 _log = logging.getLogger("lazychain")
 
 
-@dataclass(frozen=True)
-class Ending:
-    results: Results
-    outcome: str
-    """``complete``, ``failed cells``, ``interrupted`` or ``time limit``."""
-    cells: Census
-    journal: Journal | None
-    """``None`` if the run was stopped before it had changed the store."""
-
-
 def run(
     study: StudySource | None,
-    store: str | os.PathLike[str],
+    store: StorePath,
     client: Client | None = None,
     *,
     workers: int | None = None,
     cluster: str | os.PathLike[str] | None = None,
+    scheduler: str | None = None,
+    dashboard: bool = False,
     time_limit_seconds: float | None = None,
     retry_failed: bool = False,
     plugins: Sequence[str | os.PathLike[str]] = (),
-    storage_options: Mapping[str, Any] | None = None,
+    storage_options: StorageOptions | None = None,
 ) -> xr.Dataset:
-    """Compute the cells of ``study`` that ``store`` lacks, and return all the results.
+    """Compute the cells of a study that a store lacks, and return all the results.
 
-    ``study`` is a ``Study``, a dict of settings with a ``kind``, a TOML file or an example's name. Tasks run
-    on ``client``, on the cluster that the file ``cluster`` describes, or on ``workers`` local cores (by
-    default, all). Ctrl-C stores what is finished before it raises.
+    Ctrl-C stores what is finished before it raises. If cells fail or time runs out, a warning is logged and what
+    there is comes back. A script needs no ``if __name__ == "__main__"`` guard.
+
+    Parameters
+    ----------
+    study : Study, dict, str or path
+        What ``define`` returns, a dict of settings with a ``kind``, a TOML file, or the name of a shipped example.
+    store : str or path
+        A folder, or a URL such as ``s3://bucket/study.zarr``. A store that exists is resumed or grown.
+    client : distributed.Client, optional
+        Run on your own Dask cluster. Give at most one of ``client``, ``workers``, ``cluster`` and ``scheduler``.
+    workers : int, optional
+        Run on this many local cores. By default, on all that are available.
+    cluster : str or path, optional
+        A cluster file, to start jobs on SLURM or another queue.
+    scheduler : str, optional
+        The address or the scheduler file of a running Dask scheduler.
+    dashboard : bool
+        Serve Dask's dashboard on this machine's loopback address.
+    time_limit_seconds : float, optional
+        Stop cleanly after this long.
+    retry_failed : bool
+        Compute failed cells again.
+    plugins : list of paths
+        Files of your own code that the store uses and ``study`` does not name.
+    storage_options : dict, optional
+        Passed to fsspec, for a URL.
+
+    Returns
+    -------
+    xarray.Dataset
+        The whole study, as ``open`` gives it.
+
+    Examples
+    --------
+    >>> study = lazychain.define("transition-matrix", chain="m2", alpha=[0, 0.5], replicates=200)
+    >>> results = lazychain.run(study, "m2.zarr")
+    >>> results.sample_complexity_verdict.values.ravel().tolist()
+    ['bracketed', 'bracketed']
     """
-    from orchestrator.dataset import loaded_if_small
-
-    ending = execute(
+    result = execute(
         None if study is None else load_study(study),
         locate(store, storage_options),
-        Where(client=client, workers=workers, cluster=cluster),
+        ClusterChoice(client, workers, scheduler, cluster, dashboard),
         Stop(time_limit_seconds),
         retry_failed=retry_failed,
         plugins=[Path(file) for file in plugins],
     )
-    if ending.outcome == "interrupted":
+    if result.outcome == "interrupted":
         raise KeyboardInterrupt
-    if ending.outcome != "complete":
-        counts = ending.cells.done, ending.cells.total, ending.cells.failed
-        _log.warning("%s: %d of %d cells are done, and %d failed (%s).", store, *counts, ending.outcome)
-    return loaded_if_small(ending.results)
+    if result.outcome != "complete":
+        counts = result.cells.done, result.cells.total, result.cells.failed
+        _log.warning("%s: %d of %d cells are done, and %d failed (%s).", store, *counts, result.outcome)
+    return loaded_if_small(result.results.dataset)
 
 
-def resume(store: str | os.PathLike[str], client: Client | None = None, **options: Any) -> xr.Dataset:
-    """Like :func:`run`, for the study that the store holds."""
+def resume(store: StorePath, client: Client | None = None, **options: Any) -> xr.Dataset:
+    """Compute the cells that a store lacks, or whose chunks are damaged, for the study that it holds.
+
+    Parameters
+    ----------
+    store : str or path
+        The study's folder or URL.
+    client : distributed.Client, optional
+        As for ``run``.
+    **options
+        The other keywords of ``run``. A study that uses your own code needs its files as ``plugins``.
+
+    Returns
+    -------
+    xarray.Dataset
+        The whole study, as ``open`` gives it.
+
+    Examples
+    --------
+    >>> study = lazychain.define("pi-min", chain="m2", replicates=100)
+    >>> _ = lazychain.run(study, "m2.zarr", time_limit_seconds=0.001)
+    >>> bool(lazychain.resume("m2.zarr").status.all())
+    True
+    """
     return run(None, store, client, **options)
 
 
-def execute(
-    study: Study | None,
-    location: Location,
-    where: Where,
-    stop: Stop,
+def forecast(
+    study: StudySource | None,
+    store: StorePath,
+    client: Client | None = None,
     *,
+    workers: int | None = None,
+    cluster: str | os.PathLike[str] | None = None,
+    scheduler: str | None = None,
     retry_failed: bool = False,
-    plugins: Sequence[Path] = (),
-    watch: Callable[[Progress], None] = lambda progress: None,
-) -> Ending:
-    if study is None:
-        Store.open(location)
-    elif (found := Store.find(location)) is not None:
-        merge(location, found.study, study)  # Refuse before touching anything.
-    with lease.hold(location) as held, stop.on_signals(), contextlib.ExitStack() as cluster:
-        workers = functools.cache(lambda: _start(cluster, where))  # A run with nothing to do starts no cluster.
-        try:
-            store = prepare(held, study, plugins, functools.partial(_approve, workers, stop))
-        except StoppedError:
-            results = Results.open(location)
-            return Ending(results, str(stop.reason), results.cells, journal=None)
-        before = Census.of(store)
-        journal = _begin(held, before.done, retry_failed)
-        writer, progress = Writer(store, held, journal), Progress(before.done, before.done)
-        try:
-            driver = None
-            for pieces, cells in _stages(held, writer, before, progress, retry_failed):
-                if driver is None:
-                    from orchestrator.execution.driver import Driver
+    plugins: Sequence[str | os.PathLike[str]] = (),
+    storage_options: StorageOptions | None = None,
+) -> Forecast:
+    """Forecast what ``run`` would cost, from a pilot of a few seconds, as ``--dry-run`` does. Nothing is written.
 
-                    published.withdraw(held, store)
-                    journal.runs[-1]["where"] = workers().description
-                    driver = Driver(store.study, workers(), writer, stop, progress, watch)
-                if not driver.compute(pieces, cells):
-                    break
-            cluster.close()
-            census = Census.of(store)
-            summaries = _summarise(held, store, census)
-        except Exception:
-            with contextlib.suppress(OSError, UnfinishedError):
-                journal.end("error")
-                held.write(journal.as_file())
-            raise
-        outcome = "complete" if census.complete else stop.reason or "failed cells"
-        effort = {key: getattr(progress, key) for key in ("workers", "tasks", "worker_seconds", "busy_seconds")}
-        journal.end(outcome, **effort)
-        held.write(journal.as_file())
-    return Ending(Results.of(store, summaries, census), outcome, census, journal)
+    Parameters
+    ----------
+    study : Study, dict, str, path or None
+        As for ``run``. With ``None``, the study that the store holds.
+    store : str or path
+        Its finished cells are not counted. It need not exist.
+    client, workers, cluster, scheduler, retry_failed, plugins, storage_options
+        As for ``run``.
+
+    Returns
+    -------
+    Forecast
+        A record of ``cells_new``, ``cells_reused``, ``cpu_seconds``, ``wall_seconds``, ``task_memory_bytes`` and
+        ``disk_bytes``.
+
+    Examples
+    --------
+    >>> lazychain.forecast({"kind": "pi-min", "chain": "m2", "replicates": 100}, "m2.zarr").cells_new
+    900
+    """
+    return forecast_run(
+        None if study is None else load_study(study),
+        locate(store, storage_options),
+        ClusterChoice(client, workers, scheduler, cluster),
+        retry_failed=retry_failed,
+        plugins=[Path(file) for file in plugins],
+    )
 
 
-def _start(stack: contextlib.ExitStack, where: Where) -> Pool:
-    from orchestrator.execution.work import blas
+def forecast_run(
+    study: Study | None, location: Location, choice: ClusterChoice, *, retry_failed: bool, plugins: Sequence[Path]
+) -> Forecast:
+    from orchestrator.execution.pilot import pilot_forecast
 
-    pool = stack.enter_context(where.open())
-    stack.enter_context(blas().limit(limits=1))
-    return pool
-
-
-def _approve(workers: Callable[[], Pool], stop: Stop, store: Store, merged: Study) -> None:
-    """Before cells are added with a user's code, see that it still gives those that are there."""
-    if not store.study.code:
-        return
-    cells = Census.of(store)
-    adds = not cells.complete or not same_definition(store.study, merged)
-    if cells.done and (adds or has_unhashed_code(store.study)):
-        from orchestrator.execution.driver import compute_in_memory
-
-        recheck(store, merged, lambda study, pieces: compute_in_memory(study, pieces, workers(), stop))
-
-
-def _summarise(held: Lease, store: Store, census: Census) -> Mapping[str, Summary]:
-    """Write the summaries, unless this release has written those of these very cells."""
-    counts = census.done, census.failed
-    record = Published.read(store, counts)
-    if record.release == release() and (summaries := record.load_if_whole(store)):
-        published.restore_metadata(held, store, record.arrays)
-    else:
-        published.publish(held, store, summaries := derive_summaries(store), counts, release())
-    return summaries
-
-
-def _stages(
-    held: Lease, writer: Writer, before: Census, progress: Progress, retry_failed: bool
-) -> Iterator[tuple[Iterable[Piece], int]]:
-    """The pieces to compute and their number of cells: at once for a grid, in rounds for an adaptive study."""
-    store = writer.store
-    if store.study.adaptive is None:
-        if cells := before.pending + before.failed * retry_failed:
-            yield missing_in(store, retry_failed=retry_failed), cells
-        return
-    from studies.adaptive.rounds import rounds
-
-    for number, stage in enumerate(rounds(store.study, store.read), 1):
-        pieces = wanted_pieces(store, stage.wanted, retry_failed=retry_failed)
-        cells = sum(piece.cells for piece in pieces)
-        if pieces or not stage.wanted:
-            wanted = writer.journal.cells_done + cells
-            held.write(Findings(not stage.wanted, wanted, stage.complexities).as_file(store))
-        if pieces:
-            progress.stage = f" in round {number}, {stage.open_questions:,} open"
-            yield pieces, cells
-
-
-def _begin(held: Lease, cells_done: int, retry_failed: bool) -> Journal:
-    journal = Journal.read(held.location)
-    versions = release() | {name: version(name) for name in ("distributed", "zarr", "xarray")}
-    versions |= {"python": platform.python_version(), "machine": platform.machine()}
-    before = journal.runs[-1]["versions"] if journal.runs else versions
-    if changed := [f"{key} {before[key]}" for key in release() if before.get(key, versions[key]) != versions[key]]:
-        _log.warning(
-            "The last run had %s. New cells have the same law, but may differ in their bits.", ", ".join(changed)
-        )
-    if retry_failed:
-        journal.errors.clear()
-    journal.begin(cells_done, versions=versions)
-    held.write(journal.as_file())
-    return journal
+    study = study or with_code(Store.open(location).whole_study(), plugins)
+    return pilot_forecast(study, location, cores=choice.cores(), retry_failed=retry_failed)

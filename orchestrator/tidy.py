@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from orchestrator.results import Results
 from studies.grid import Box, boxes, fit_extents
@@ -63,23 +64,24 @@ def rows(results: Results, names: Sequence[str]) -> Iterator[tuple]:
 
 
 def _column(results: Results, name: str, box: Box) -> Column:
-    own = results.variables.get(name, (name,))
-    order = [own.index(axis) for axis in box if axis in own]
-    absent = tuple(index for index, axis in enumerate(box) if axis not in own)
+    dims = results.variables.get(name, (name,))
+    order = [dims.index(axis) for axis in box if axis in dims]
+    absent = tuple(index for index, axis in enumerate(box) if axis not in dims)
     values, unknown = (np.expand_dims(array.transpose(order), absent) for array in _read(results, name, box))
     return Column(values, unknown, tuple(span.stop - span.start for span in box.values()), slice(None))
 
 
 def _read(results: Results, name: str, box: Box) -> tuple[np.ndarray, np.ndarray]:
     """An axis or a variable, and which of its values are unknown."""
-    values = results.axes[name][box[name]] if name in box else results.read(name, box)
+    variable = results.dataset.variables[name].isel(box, missing_dims="ignore")
+    values = variable.values
     if values.dtype.kind != "i" or name not in results.store.cell_names:
         return values, np.asarray(values != values)
     filled = np.asarray(values == _FILL)
     if not filled.any() or results.store.study.kind.variable(name).dtype == "bool":
         return values, filled
     done = _done(results, name, box, filled)
-    values = results.read(name, box)  # A run writes values before their status, so these are no older than it.
+    values = variable.values  # A run writes values before their status, so these are no older than it.
     return values, np.asarray((values == _FILL) & ~done)
 
 
@@ -87,7 +89,7 @@ def _done(results: Results, name: str, box: Box, wanted: np.ndarray) -> np.ndarr
     """Which of a variable's ``wanted`` values some finished cell has written, whether that cell is in view or not."""
     store, kind = results.store, results.store.study.kind
     positions = {
-        axis: results.kept[axis][box[axis]] if axis in results.kept else np.arange(box[axis].start, box[axis].stop)
+        axis: pd.Index(store.study.axes[axis]).get_indexer(results.axes[axis][box[axis]])
         for axis in results.variables[name]
     }
     done = np.zeros(wanted.shape, bool)

@@ -1,6 +1,5 @@
 """What ``sweep``, ``run`` and ``resume`` have in common: run, show the answer, and say what to do next."""
 
-import dataclasses
 import math
 import re
 import shlex
@@ -9,15 +8,15 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from estimators.display import duration, show
 from estimators.errors import InputError
-from orchestrator.cli.output import Format, Table, duration, emit, note, show
+from orchestrator.cli.output import note, one_row, print_result
 from orchestrator.cli.run_options import Running
 from orchestrator.errors import UnfinishedError
 from orchestrator.execution.stop import Stop
 
 if TYPE_CHECKING:
-    from orchestrator.execution.pilot import Forecast
-    from orchestrator.runs import Ending
+    from orchestrator.running import RunResult
     from orchestrator.store.journal import Journal
     from studies.study import Study
 
@@ -29,31 +28,26 @@ def launch(study: Study | None, store: str, running: Running) -> None:
     """Run ``study``, or without one the study that the store holds."""
     started, stop = time.monotonic(), Stop(_seconds(running.time_limit))
     from orchestrator.cli.progress import progress_display
-    from orchestrator.clusters.choice import Where
-    from orchestrator.runs import execute
+    from orchestrator.clusters.choice import ClusterChoice
+    from orchestrator.running import execute
+    from orchestrator.runs import forecast_run
     from orchestrator.store.location import locate
-    from orchestrator.store.store import Store
 
     location = locate(store)
-    where = Where(None, running.workers, running.scheduler, running.cluster, running.dashboard, quiet=True)
+    choice = ClusterChoice(None, running.workers, running.scheduler, running.cluster, running.dashboard, quiet=True)
     if study is not None:
         _show_repairs(study)
     if running.dry_run:
-        from orchestrator.execution.pilot import forecast
-        from orchestrator.store.code import with_code
-
-        study = study or with_code(Store.open(location).whole_study(), running.plugin or ())
-        _show_forecast(
-            forecast(study, location, cores=where.cores(), retry_failed=running.retry_failed), running.format
-        )
+        cost = forecast_run(study, location, choice, retry_failed=running.retry_failed, plugins=running.plugin or ())
+        print_result(cost, running.format, document=vars(cost), tidy=one_row(vars(cost)))
         return
     resume = _resume_command(study, store, running)
     try:
         with progress_display() as watch:
-            ending = execute(
+            result = execute(
                 study,
                 location,
-                where,
+                choice,
                 stop,
                 retry_failed=running.retry_failed,
                 plugins=running.plugin or (),
@@ -66,36 +60,36 @@ def launch(study: Study | None, store: str, running: Running) -> None:
         raise UnfinishedError(
             f"{store}: {error.strerror or error}. What was stored is safe. When that is mended, {again}"
         ) from None
-    if ending.journal is not None:
-        _show_ending(ending, ending.journal, store, running, time.monotonic() - started)
-    if ending.journal is None:
-        note(f"Stopped ({ending.outcome}) while stored cells were being checked. To go on, run this command again.")
-    elif ending.outcome == "failed cells":
+    if result.journal is not None:
+        _show_answer(result, result.journal, store, running, time.monotonic() - started)
+    if result.journal is None:
+        note(f"Stopped ({result.outcome}) while stored cells were being checked. To go on, run this command again.")
+    elif result.outcome == "failed cells":
         note(f"To see a traceback: lazychain replay {shlex.quote(store)}\nTo try again: {resume} --retry-failed")
-    elif ending.outcome != "complete":
-        note(f"Stopped ({ending.outcome}). What is finished is stored. To go on: {resume}")
-    raise typer.Exit({"complete": 0, "interrupted": 130}.get(ending.outcome, 1))
+    elif result.outcome != "complete":
+        note(f"Stopped ({result.outcome}). What is finished is stored. To go on: {resume}")
+    raise typer.Exit({"complete": 0, "interrupted": 130}.get(result.outcome, 1))
 
 
-def _show_ending(ending: Ending, journal: Journal, store: str, running: Running, seconds: float) -> None:
-    from orchestrator.cli.tables import print_variables
+def _show_answer(result: RunResult, journal: Journal, store: str, running: Running, seconds: float) -> None:
+    from orchestrator.cli.variables import print_variables
     from orchestrator.selection import with_companions
 
     run = journal.runs[-1]
     note(
-        f"{ending.cells.done:,} of {ending.cells.total:,} cells are done in {store}: "
+        f"{result.cells.done:,} of {result.cells.total:,} cells are done in {store}: "
         f"{run['cells_computed']:,} computed in {duration(seconds)}, {run['cells_reused']:,} reused."
     )
-    if ending.cells.failed:
-        note(f"{ending.cells.failed:,} cells failed:")
+    if result.cells.failed:
+        note(f"{result.cells.failed:,} cells failed:")
         for error in journal.errors[:3]:
             note(f"  {show(error['message'])}")
-    if ending.outcome in ("complete", "failed cells"):
-        kind, results = ending.results.store.study.kind, ending.results
+    if result.outcome in ("complete", "failed cells"):
+        kind, results = result.results.store.study.kind, result.results
         print_variables(
             results, with_companions(results.variables, kind.answer), running.format, most_rows=_ANSWER_ROWS
         )
-    if ending.outcome == "complete":
+    if result.outcome == "complete":
         path, next_variable = shlex.quote(store), "risk" if kind.risk else kind.answer[0]
         steps = (
             f"plot {path}",
@@ -114,33 +108,10 @@ def _show_repairs(study: Study) -> None:
         note(f"... and {len(notes) - _MOST_NOTES:,} more such notes.")
 
 
-def _show_forecast(forecast: Forecast, output: Format) -> None:
-    from dask.utils import format_bytes
-
-    at_most = "at most " * forecast.extrapolated
-    wall = "unknown: no workers" if forecast.wall_seconds is None else at_most + duration(forecast.wall_seconds)
-    lines = [
-        ("cells reused", f"{forecast.cells_reused:,}"),
-        ("cells new", f"{forecast.cells_new:,}"),
-        ("CPU time", at_most + duration(forecast.cpu_seconds)),
-        (f"wall time on {forecast.cores:,} cores", wall),
-        ("memory a task", format_bytes(forecast.task_memory_bytes)),
-        ("disk", format_bytes(forecast.disk_bytes)),
-    ]
-    facts = dataclasses.asdict(forecast)
-    emit(
-        output,
-        document=facts,
-        tables=[Table(["forecast", "value"], lines)],
-        tidy=Table(list(facts), [list(facts.values())]),
-    )
-    note("Times come from a pilot on this machine. Nothing was written.")
-
-
 def _resume_command(study: Study | None, store: str, running: Running) -> str:
     given = {key: getattr(running, key) for key in ("workers", "scheduler", "cluster")}
     options = [word for key, value in given.items() if value is not None for word in (f"--{key}", str(value))]
-    files = [own.origin for own in study.code.values() if own.origin.endswith(".py")] if study else []
+    files = [code.origin for code in study.code.values() if code.origin.endswith(".py")] if study else []
     options += [word for file in dict.fromkeys(map(str, running.plugin or files)) for word in ("--plugin", file)]
     return shlex.join(["lazychain", "resume", store, *options])
 

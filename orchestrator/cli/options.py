@@ -34,8 +34,8 @@ def option_group(parameter: str, group: Any, panel: str) -> Callable[[Command], 
             members = {field.name: values.pop(field.name) for field in fields}
             command(**values, **{parameter: group(**members)})
 
-        own = inspect.signature(command, eval_str=True).parameters.values()
-        return with_parameters(grouped, [p for p in own if p.name != parameter] + options)
+        declared = inspect.signature(command, eval_str=True).parameters.values()
+        return with_parameters(grouped, [p for p in declared if p.name != parameter] + options)
 
     return decorate
 

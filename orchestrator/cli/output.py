@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from estimators.display import Table, render, spreadsheet_text
+from estimators.display import Printable, Table, render, spreadsheet_text
 from estimators.display import duration as duration
 from estimators.display import show as show
 
@@ -26,6 +26,17 @@ def emit(output: Format, *, document: Any, tables: Sequence[Table], tidy: Table 
         write_csv(tidy or tables[0], sys.stdout)
     else:
         print("\n\n".join(map(render, tables)))
+
+
+def print_result(result: Printable, output: Format, *, document: Any, tidy: Table | None = None) -> None:
+    """Print a result as :func:`emit` does, and its remarks as notes."""
+    emit(output, document=document, tables=list(result.tables()), tidy=tidy)
+    for text in result.remarks():
+        note(show(text))
+
+
+def one_row(facts: Mapping[str, object]) -> Table:
+    return Table(list(facts), [list(facts.values())])
 
 
 def note(text: str) -> None:

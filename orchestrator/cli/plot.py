@@ -5,16 +5,20 @@ from typing import Annotated, Literal
 
 import typer
 
-from orchestrator.cli.output import Table, note, render
-from orchestrator.cli.pictures import checked_output, default_output, save_picture
+from estimators.display import Table, render
+from orchestrator.cli.output import note
 from orchestrator.cli.run_options import StoreArgument, WhereOption
-from orchestrator.cli.saving import ForceOption
+from orchestrator.cli.saving import ForceOption, checked_picture, save_picture
+from orchestrator.saving import named_after
 
 
 def command(
     store: StoreArgument,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="A .png, .svg or .pdf. By default, STORE-FIGURE.png.")
+        Path | None,
+        typer.Option(
+            "--output", "-o", callback=checked_picture, help="A .png, .svg or .pdf. By default, STORE-FIGURE.png."
+        ),
     ] = None,
     figure: Annotated[str | None, typer.Option(metavar="NAME", help="Another figure than the main one.")] = None,
     figures: Annotated[bool, typer.Option("--figures", help="List the study's figures.")] = False,
@@ -32,12 +36,12 @@ def command(
     force: ForceOption = False,
 ) -> None:
     """Draw a study's figure, with intervals. The axes that you do not place become colours and panels."""
-    checked_output(output, force=force)
     from orchestrator import plotting
     from orchestrator.results import Results
     from orchestrator.store.location import locate
 
-    subject = plotting.Subject.of(Results.open(locate(store)).where(where or ()))
+    location = locate(store)
+    subject = plotting.Subject.of(Results.open(location).where(where or ()))
     known = subject.figures
     if figures:
         print(render(Table(("figure", "variable", "shows"), [(f.name, f.variable, f.caption) for f in known.values()])))
@@ -46,6 +50,6 @@ def command(
     name = drawing.figure.name
     for text in (*subject.remarks, *(f"{text} Choose others with --where." for text in drawing.notes)):
         note(text)
-    save_picture(drawing.picture, output or default_output(store, f"-{name}.png"), force=force, dpi=dpi)
+    save_picture(drawing.picture, output or named_after(location.name, f"-{name}.png"), force=force, dpi=dpi)
     if figure is None and name in known and len(known) > 1:
         note(f"That is the figure {name}. With --figure there are also: {', '.join(n for n in known if n != name)}.")

@@ -6,7 +6,8 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 
-from orchestrator.cli.output import duration, note
+from estimators.display import counted, duration
+from orchestrator.cli.output import note
 from orchestrator.execution.progress import Progress
 
 
@@ -32,7 +33,7 @@ class _Meter:
             parts += [f"{rate:,.0f} cells/s" if rate >= 10 else f"{rate:.2g} cells/s"]
         if progress.cpu_seconds_left is not None and progress.workers:
             parts += [f"{duration(progress.cpu_seconds_left / progress.workers)} left{progress.stage}"]
-        return ", ".join([*parts, f"{progress.workers:,} worker{'s' * (progress.workers != 1)}"])
+        return ", ".join([*parts, counted(progress.workers, "worker")])
 
 
 @contextlib.contextmanager

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from orchestrator.cli.output import note
-from orchestrator.cli.pictures import checked_output, default_output, save_sealed
 from orchestrator.cli.run_options import StoreArgument, WhereOption
 from orchestrator.cli.saving import ForceOption
 
@@ -18,10 +17,6 @@ def command(
     force: ForceOption = False,
 ) -> None:
     """Write one HTML page with a study's answer, figures, definition, provenance and reproducing command."""
-    checked_output(output, (".html", ".htm"), force=force)
-    from orchestrator.cli.report_sections import report_page
+    from orchestrator.report.sections import report
 
-    page = report_page(store, where or [])
-    output = output or default_output(store, ".html")
-    save_sealed(page.encode(errors="replace"), output, force=force)
-    note(f"Wrote {output}.")
+    note(f"Wrote {report(store, output, where=where or (), force=force)}.")

@@ -1,30 +1,37 @@
-"""Writing an output file whole or not at all, and never over another unasked."""
+"""The options of commands that write a file."""
 
-import contextlib
-import os
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from estimators.errors import InputError
+from orchestrator import plotting
+from orchestrator.cli.output import note
+from orchestrator.saving import check_output, new_file
 
-ForceOption = Annotated[bool, typer.Option("--force", help="Replace the output file if it exists.")]
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+PICTURES = (".png", ".svg", ".pdf")
+
+ForceOption = Annotated[
+    bool, typer.Option("--force", is_eager=True, help="Replace the output file if it exists.")
+]  # Eager, so that it is known when that file is checked.
 
 
-@contextlib.contextmanager
-def new_file(path: Path, *, force: bool) -> Iterator[Path]:
-    """Yield a path with the same suffix to write to. It becomes ``path`` if all goes well."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file.")
-    if path.exists() and not force:
-        raise InputError(f"{path} exists. Choose another name, or pass --force to replace it.")
-    if not path.parent.is_dir():
-        raise InputError(f"there is no folder {path.parent}.")
-    partial = path.with_name(f".{os.getpid()}.{path.name}")
-    try:
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+def checked_picture(context: typer.Context, path: Path | None) -> Path | None:
+    """Refuse, before any work, a file that could not be written."""
+    if path is not None:
+        check_output(path, PICTURES, force=context.params.get("force", False))
+    return path
+
+
+PlotOption = Annotated[
+    Path | None, typer.Option("--plot", metavar="FILE", callback=checked_picture, help="Draw a .png, .svg or .pdf.")
+]
+
+
+def save_picture(picture: Figure, path: Path, *, force: bool = False, dpi: int = 200) -> None:
+    with new_file(path, force=force) as draft:
+        draft.write_bytes(plotting.render(picture, path.suffix.lower()[1:], dpi=dpi))
+    note(f"Wrote {path}.")

@@ -15,7 +15,8 @@ from estimators.errors import InputError
 from estimators.numbers import check_length, parse_whole
 from orchestrator.cli.options import option_group
 from orchestrator.cli.output import note, show, spreadsheet_text
-from orchestrator.cli.saving import ForceOption, new_file
+from orchestrator.cli.saving import ForceOption
+from orchestrator.saving import new_file
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _READ_OTHERWISE = (".npz", ".json", ".xlsx", ".xls", ".parquet", ".gz", ".zip", ".zarr", ".fa", ".fasta")

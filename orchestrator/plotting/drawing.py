@@ -40,9 +40,44 @@ def plot(
     scale: Literal["log", "linear"] | None = None,
     storage_options: Mapping[str, Any] | None = None,
 ) -> matplotlib.figure.Figure:
-    """Draw a study as ``lazychain plot`` does. Adjust the result as you like, and save it with ``savefig``."""
+    """Draw a study as ``lazychain plot`` does, or a result as its command's ``--plot`` does.
+
+    The axes that you do not place become colours and panels.
+
+    Parameters
+    ----------
+    store : str, path or result
+        A study's folder or URL; or what ``analyze``, ``estimate`` or ``find_communities`` returned, which takes none
+        of the other arguments.
+    figure : str, optional
+        The name of one of the study's figures. By default, its main one.
+    x : str, optional
+        An axis, or a variable such as ``states``.
+    y : str, optional
+        A variable; or an axis, for a heat map.
+    colour : str, optional
+        An axis; or a variable, for a heat map.
+    facet : str or list of str
+        Axes with a panel for each value.
+    where : str or list of str
+        Conditions on the axes, as for ``query``.
+    scale : "log" or "linear", optional
+        The scale of the values.
+    storage_options : dict, optional
+        Passed to fsspec, for a URL.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        Adjust it as you like, and save it with ``savefig``.
+
+    Examples
+    --------
+    >>> _ = lazychain.run({"kind": "pi-min", "chain": "m2", "replicates": 100}, "m2.zarr")
+    >>> lazychain.plot("m2.zarr", "risk").savefig("risk.pdf")
+    """
     results = Results.open(locate(store, storage_options))
-    subject = Subject.of(results.where([where] if isinstance(where, str) else where))
+    subject = Subject.of(results.where(where))
     choices = Choices(x, y, colour, [facet] if isinstance(facet, str) else facet, scale)
     drawing = draw_study(subject, figure, choices)
     for text in drawing.notes:
@@ -136,4 +171,5 @@ def _x_label(plan: Arrangement) -> str:
     if plan.x is None:
         return ""
     numbered = is_text(plan.results[plan.x]) and not _room_for_names(plan, plan.x)
-    return label_of(plan.results, plan.x) + ", by position from 0" * numbered
+    label = label_of(plan.results, plan.x)
+    return f"{label}, by position from 0" if numbered else label

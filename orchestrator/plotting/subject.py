@@ -5,10 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from orchestrator.dataset import as_dataset
 from orchestrator.plotting.arrangement import is_text
 from orchestrator.results import Results
-from orchestrator.store.findings import Census
 from studies.figures import Figure, figures_of
 from studies.protocol import Kind
 
@@ -24,10 +22,10 @@ class Subject:
 
     @classmethod
     def of(cls, results: Results) -> Subject:
-        study, cells = results.store.study, Census.of(results.store)
+        study, cells = results.store.study, results.cells
         unfinished = f"Unfinished: {cells.done:,} cells done, {cells.failed:,} failed, {cells.pending:,} pending."
         searched = study.adaptive is not None and study.adaptive.mode == "search"
-        return cls(study.kind, as_dataset(results), searched, () if cells.complete else (unfinished,))
+        return cls(study.kind, results.dataset, searched, () if cells.complete else (unfinished,))
 
     @property
     def figures(self) -> dict[str, Figure]:

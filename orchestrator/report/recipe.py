@@ -73,8 +73,8 @@ def hashed_inputs(study: Study) -> Iterator[tuple[str, str, str]]:
 
 def _reference(study: Study, key: str, name: str) -> str:
     """``file.py:function`` where a name stands for code from a file."""
-    own = study.code.get(key)
-    return f"{own.origin}:{own.name}" if own is not None and own.origin.endswith(".py") else name
+    code = study.code.get(key)
+    return f"{code.origin}:{code.name}" if code is not None and code.origin.endswith(".py") else name
 
 
 def _is_hashed(value: Input) -> bool:

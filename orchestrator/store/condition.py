@@ -3,7 +3,7 @@
 from typing import Any
 
 from orchestrator.store.damage import find_damage, find_damaged_axes, find_damaged_metadata, without
-from orchestrator.store.findings import Census
+from orchestrator.store.findings import CellCounts
 from orchestrator.store.journal import Journal
 from orchestrator.store.lease import current_owner
 from orchestrator.store.location import Location
@@ -25,7 +25,7 @@ def condition(location: Location, *, verify: bool) -> dict[str, Any]:
         damage += _other_damage(store, (done, failed))
     store.check_unchanged()
     journal.catch_up(done, alive=owner is not None)
-    cells = Census.of(store, (done, failed))
+    cells = CellCounts.of(store, (done, failed))
     state = "complete" if cells.complete else "unfinished"
     return {
         "kind": study.kind.name,

@@ -30,8 +30,8 @@ def describe(study: Study) -> dict[str, Any]:
         "identities": {name: [value.identity for value in values] for name, values in study.inputs.items()},
         "adaptive": study.adaptive and asdict(study.adaptive),
         "code": {
-            key: {"name": own.name, "digest": own.digest, "origin": own.origin, "values": own.values}
-            for key, own in study.code.items()
+            key: {"name": code.name, "digest": code.digest, "origin": code.origin, "values": code.values}
+            for key, code in study.code.items()
         },
         "declaration": declaration(study.kind),
     }

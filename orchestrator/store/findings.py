@@ -30,7 +30,7 @@ class Findings:
 
 
 @dataclass(frozen=True)
-class Census:
+class CellCounts:
     """An adaptive study's total is what it has asked for so far."""
 
     total: int
@@ -39,7 +39,7 @@ class Census:
     complete: bool
 
     @classmethod
-    def of(cls, store: Store, counts: tuple[int, int] | None = None) -> Census:
+    def of(cls, store: Store, counts: tuple[int, int] | None = None) -> CellCounts:
         findings = None if store.study.adaptive is None else Findings.read(store)
         done, failed = counts or store.count_cells()
         total = store.study.cells if findings is None else max(findings.cells_wanted, done + failed)

@@ -7,7 +7,7 @@ import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -17,6 +17,9 @@ from zarr.abc.store import Store as ZarrStore
 from estimators.errors import InputError
 
 _FILE_URL = re.compile(r"(?:file:(?://(?:localhost(?=/))?)?|local://)(.*)", re.IGNORECASE | re.DOTALL)
+
+type StorePath = str | os.PathLike[str]
+type StorageOptions = Mapping[str, Any]
 
 
 class Location(ABC):
@@ -29,6 +32,11 @@ class Location(ABC):
     @abstractmethod
     def identity(self) -> str:
         """The same for each way of naming this place on one machine."""
+
+    @property
+    def name(self) -> str:
+        """The last part of the path."""
+        return PurePath(self.identity).name
 
     @abstractmethod
     def read(self, key: str, *, last: int | None = None) -> bytes | None:
@@ -59,7 +67,7 @@ class Location(ABC):
         """For reading only, since zarr's own writes are neither synced nor checked against the lease."""
 
 
-def locate(store: str | os.PathLike[str] | Location, storage_options: Mapping[str, Any] | None = None) -> Location:
+def locate(store: StorePath | Location, storage_options: StorageOptions | None = None) -> Location:
     if isinstance(store, Location):
         return store
     text = os.fspath(store)

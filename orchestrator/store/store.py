@@ -71,7 +71,9 @@ class Store:
     def open(cls, location: Location) -> Store:
         store = cls.find(location)
         if store is None and location.names():
-            raise InputError(f"{location} was stopped while it was being made. Run the study's own command again.")
+            raise InputError(
+                f"{location} is being made, or was stopped before it was. If so, run the study's own command again."
+            )
         if store is None:
             raise InputError(f"there is no store at {location}.")
         return store

@@ -10,13 +10,13 @@ import pytest
 from PIL import Image
 
 import orchestrator
-from estimators.errors import InputError
 from orchestrator import plotting
-from orchestrator.cli.pictures import checked_output, save_picture
-from orchestrator.cli.report_sections import report_page
+from orchestrator.cli.saving import save_picture
 from orchestrator.plotting.style import new_picture
 from orchestrator.report.recipe import reproducing_command
+from orchestrator.report.sections import report_page
 from orchestrator.store.definition import describe
+from orchestrator.store.location import locate
 from studies import define
 
 NAME = "<b>x</b> $a_1"
@@ -44,30 +44,25 @@ class Page(HTMLParser):
         self.texts.append(data)
 
 
-def test_plot_replaces_its_own_picture_and_no_other_file(cli, store, tmp_path):
-    for _ in range(2):
-        assert "Wrote study-risk.png." in cli("plot", store).stderr
-    Image.open(tmp_path / "study-risk.png").verify()
+def test_plot_replaces_a_file_only_when_forced(cli, store, tmp_path):
     (tmp_path / "study-risk.png").write_text("mine")
-    assert "Wrote study-risk-2.png." in cli("plot", store).stderr
-    assert "exists" in cli("plot", store, "--output", "study-risk.png", status=2).stderr
+    for output in ([], ["--output", "study-risk.png"]):
+        assert "--force" in cli("plot", store, *output, status=2).stderr
     assert (tmp_path / "study-risk.png").read_text() == "mine"
+    assert "Wrote study-risk.png." in cli("plot", store, "--output", "study-risk.png", "--force").stderr
+    Image.open(tmp_path / "study-risk.png").verify()
     cli("plot", store, "-o", "a.svg", "--x", "alpha", "--color", "epsilon", "--where", "epsilon=0.1")
     assert "Laziness α" in (tmp_path / "a.svg").read_text()
 
 
 @pytest.mark.parametrize(("suffix", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("PDF", b"%PDF")])
-def test_an_edited_picture_is_no_longer_ours(tmp_path, suffix, start):
+def test_a_picture_has_the_format_of_its_name_and_the_same_bytes_each_time(tmp_path, suffix, start):
     path = tmp_path / f"a.{suffix}"
     save_picture(new_picture(1, 1), path)
     first = path.read_bytes()
-    save_picture(new_picture(1, 1), checked_output(path))
+    save_picture(new_picture(1, 1), path, force=True)
     assert path.read_bytes() == first
     assert first.startswith(start)
-    path.write_bytes(first + b" ")
-    with pytest.raises(InputError, match="edited"):
-        checked_output(path)
-    assert checked_output(path, force=True) == path
 
 
 def test_the_python_function_returns_a_matplotlib_figure(store):
@@ -129,7 +124,7 @@ def test_the_command_defines_the_same_study(kind, settings, tmp_path, monkeypatc
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
 def test_chromium_shows_the_name_as_text(store, tmp_path):
-    (tmp_path / "page.html").write_text(report_page(str(store), ["alpha=0", "epsilon=0.1"]))
+    (tmp_path / "page.html").write_text(report_page(locate(store), ["alpha=0", "epsilon=0.1"]))
     flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
     flags += ["--disable-component-update", "--disable-sync", f"--user-data-dir={tmp_path / 'profile'}"]
     flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)

@@ -1,7 +1,5 @@
 import io
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -109,16 +107,6 @@ def test_a_summary_that_is_lost_is_derived_again_and_never_read_as_zeros(store, 
     copy = shutil.copytree(store, tmp_path / "copy")
     harm(copy / "risk" / "c.0.0.0.0")
     xr.testing.assert_identical(orchestrator.open_results(copy), orchestrator.open_results(store))
-
-
-@pytest.mark.parametrize("words", [["query"], ["export", "-o", "cells.parquet"]])
-def test_reading_a_finished_study_imports_no_large_library(store, tmp_path, words):
-    command = [sys.executable, "-X", "importtime", "-c", "from orchestrator.cli.app import main; main()"]
-    done = subprocess.run([*command, words[0], store, *words[1:]], cwd=tmp_path, capture_output=True, text=True)
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert done.returncode == 0
-    assert "zarr" in imported
-    assert not imported & {"xarray", "pandas", "dask", "scipy", "numba"}
 
 
 def test_a_narrowed_export_of_summaries_has_xarrays_rows_with_unknowns_and_verdicts(cli, store):

@@ -7,6 +7,7 @@ import time
 import pytest
 
 import orchestrator
+from orchestrator.clusters.local import thread_pool
 from studies import define
 
 SWEEP = ["sweep", "transition-matrix", "--chain", "cycle:d=8", "--chain", "dirichlet:d=5", "--alpha", "0,0.5"]
@@ -45,7 +46,8 @@ def test_stopping_in_any_way_loses_nothing_and_changes_no_number(cli, slow, coin
         done = cli.json("status", "s")["cells_done"]
         assert seen <= done < 6000
     assert "time limit" in cli(*resume, "--workers", 1, "--time-limit", "2s", status=1).stderr
-    results = orchestrator.resume(store, workers=64, plugins=[coin_file])
+    with thread_pool(64, dashboard=False) as pool:
+        results = orchestrator.resume(store, pool.client, plugins=[coin_file])
     plain = define(coin_file, scale=[1, 2], length=[10, 100], replicates=1500)
     assert results.loss.equals(orchestrator.run(plain, cli.folder / "plain").loss)
     runs = cli.json("status", "s")["runs"]

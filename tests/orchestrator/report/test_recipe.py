@@ -2,8 +2,9 @@ import re
 import shlex
 from html import unescape
 
-from orchestrator.cli.report_sections import report_page
 from orchestrator.report.recipe import inputs_without_path, reproducing_command
+from orchestrator.report.sections import report_page
+from orchestrator.store.location import locate
 from orchestrator.store.merging import merge
 from studies import define
 
@@ -14,7 +15,7 @@ def test_the_command_names_files_as_they_were_given_and_read(cli, same_stores):
     (cli.folder / "data" / "est.py").write_text("def f(c, b=1):\n    return (c + b) / (c + b).sum(1)[:, None]\n")
     grid = ["--length", "2, 500", "--replicates", 3, "--estimator", "data/est.py:f:b=1|2", "--workers", 1]
     cli("sweep", "transition-matrix", "--chain", "data/columns.csv as mine", "--transpose", *grid, "--store", "a.zarr")
-    command = unescape(re.search(r"lazychain sweep[^<]*", report_page(str(cli.folder / "a.zarr"), []))[0])
+    command = unescape(re.search(r"lazychain sweep[^<]*", report_page(locate(cli.folder / "a.zarr"), []))[0])
     cli(*shlex.split(command.replace("\\\n", ""))[1:], "--workers", 1)
     same_stores(cli.folder / "a.zarr", cli.folder / "reproduced.zarr")
 

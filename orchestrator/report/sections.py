@@ -1,25 +1,25 @@
 """What a report holds: the tables that ``query`` and ``status`` print, and the pictures that ``plot`` draws."""
 
 import itertools
+import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import Any
+from pathlib import Path
 
 import xarray as xr
 
+from estimators.display import Table, show
 from orchestrator import plotting, selection
-from orchestrator.cli.fits import law_notes, law_tables
-from orchestrator.cli.output import Table, show
-from orchestrator.cli.pictures import store_name
-from orchestrator.cli.status import runs_table
-from orchestrator.cli.tables import readable_tables, table_notes
+from orchestrator.fits import ScalingLaws
 from orchestrator.report.page import Grid, Picture, Section, render_page
 from orchestrator.report.recipe import hashed_inputs, inputs_without_path, reproducing_command, settings_of
-from orchestrator.results import Results
+from orchestrator.results import Conditions, Results
+from orchestrator.saving import named_after, new_file
+from orchestrator.status import Status
 from orchestrator.store.condition import condition
-from orchestrator.store.location import locate
+from orchestrator.store.location import Location, StorageOptions, StorePath, locate
+from orchestrator.tables import readable_tables, table_notes
 from studies.protocol import EDITION, Kind
 from studies.study import Study
 from studies.summaries.scaling import scaling_laws
@@ -28,16 +28,59 @@ _MOST_ROWS = 500
 _MOST_VALUES = 40
 
 
-def report_page(store: str, conditions: Sequence[str]) -> str:
+def report(
+    store: StorePath,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    where: Conditions = (),
+    force: bool = False,
+    storage_options: StorageOptions | None = None,
+) -> Path:
+    """Write one self-contained HTML page about a study, as ``lazychain report`` does.
+
+    The page has the answer, the figures, the definition, the versions used, and a command that reproduces the study.
+
+    Parameters
+    ----------
+    store : str or path
+        The study's folder or URL.
+    output : str or path, optional
+        By default, the store's name with ``.html``, in the current folder.
+    where : str or list of str
+        Conditions on the axes, as for ``query``.
+    force : bool
+        Replace the file if it exists.
+    storage_options : dict, optional
+        Passed to fsspec, for a URL.
+
+    Returns
+    -------
+    pathlib.Path
+        The file that was written.
+
+    Examples
+    --------
+    >>> _ = lazychain.run({"kind": "convergence", "chain": "m2"}, "m2.zarr")
+    >>> lazychain.report("m2.zarr").name
+    'm2.html'
+    """
+    location = locate(store, storage_options)
+    path = named_after(location.name, ".html") if output is None else Path(output)
+    with new_file(path, (".html", ".htm"), force=force) as draft:
+        page = report_page(location, [where] if isinstance(where, str) else where)
+        draft.write_text(page, encoding="utf-8", errors="replace")
+    return path
+
+
+def report_page(location: Location, conditions: Sequence[str]) -> str:
     """The page names the store by the last part of its path, since it is made to be passed on."""
-    location, name = locate(store), store_name(store)
     # First, so that a running study is never called more complete than shown.
-    facts = condition(location, verify=False)
+    facts, name = Status(location.name, **condition(location, verify=False)), location.name
     results = Results.open(location).where(conditions)
     study, kind, subject = results.store.study, results.store.study.kind, plotting.Subject.of(results)
-    complete = facts["state"] == "complete"
-    counts = (f"{facts[key]:,} {key.removeprefix('cells_')}" for key in ("cells_done", "cells_failed", "cells_pending"))
-    state = f"{'Complete' if complete else 'Unfinished, so these results may change'}. Cells: {', '.join(counts)}."
+    complete = facts.state == "complete"
+    counts = f"{facts.cells_done:,} done, {facts.cells_failed:,} failed, {facts.cells_pending:,} pending"
+    state = f"{'Complete' if complete else 'Unfinished, so these results may change'}. Cells: {counts}."
     sections = [
         _answer(kind, results),
         Section("Figures", pictures=list(_pictures(subject, name, conditions))),
@@ -78,8 +121,8 @@ def _pictures(subject: plotting.Subject, store: str, conditions: Sequence[str]) 
 
 
 def _laws(kind: Kind, results: xr.Dataset) -> Iterator[Section]:
-    if kind.risk is not None and (tables := law_tables(laws := scaling_laws(kind, results))):
-        yield Section("Scaling laws", list(map(_grid, tables)), law_notes(laws))
+    if kind.risk is not None and (laws := ScalingLaws(**scaling_laws(kind, results))).tables():
+        yield Section("Scaling laws", list(map(_grid, laws.tables())), laws.remarks())
 
 
 def _definition(study: Study) -> Section:
@@ -98,18 +141,18 @@ def _definition(study: Study) -> Section:
     )
 
 
-def _provenance(facts: dict[str, Any]) -> Section:
-    runs = facts["runs"]
+def _provenance(facts: Status) -> Section:
+    runs = facts.runs
     used: dict[str, list[str]] = {}
     for count, run in enumerate(runs, 1):
         versions = ", ".join(f"{name} {version}" for name, version in run.get("versions", {}).items())
         used.setdefault(versions, []).append(str(count))
     tables = [
-        replace(runs_table(facts, place="workers"), title="Runs"),
+        facts.runs_table("workers", "Runs"),
         Table(("runs", "versions"), [(", ".join(counts), text) for text, counts in used.items()], "Software"),
     ]
-    if facts["errors"]:
-        tables.append(Table(("cells", "error"), [(e["cells"], e["message"]) for e in facts["errors"]], "Failures"))
+    if facts.errors:
+        tables.append(Table(("cells", "error"), [(e["cells"], e["message"]) for e in facts.errors], "Failures"))
     return Section("Provenance", list(map(_grid, tables)))
 
 
@@ -130,7 +173,7 @@ def _reproduction(study: Study) -> Section:
             "earlier release. Write 'PATH as LABEL' for each, and add any options that its file needs."
         )
     if study.code:
-        rows = [(key, own.origin, own.name, own.digest) for key, own in study.code.items()]
+        rows = [(key, code.origin, code.name, code.digest) for key, code in study.code.items()]
         tables.append(_grid(Table(("role", "from", "name", "hash"), rows, "The user's own code")))
         notes.append(
             "The store holds no code, so the command needs these. What came from Python must be run from there."

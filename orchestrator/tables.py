@@ -1,11 +1,9 @@
 """Variables of a study as tables."""
 
 import itertools
-import json
-import sys
 from collections.abc import Sequence
 
-from orchestrator.cli.output import Format, Table, note, render, strict, write_csv
+from estimators.display import Table
 from orchestrator.results import Results
 from orchestrator.selection import COMPANIONS
 from orchestrator.tidy import row_axes, row_count, rows
@@ -14,24 +12,6 @@ from studies.summaries.verdicts import VERDICTS
 
 def tidy_table(results: Results, names: Sequence[str]) -> Table:
     return Table([*row_axes(results, names), *names], rows(results, names))
-
-
-def print_variables(results: Results, names: Sequence[str], output: Format, *, most_rows: int = 2000) -> None:
-    """JSON and CSV have one row for each combination of axes. For reading, variables are grouped by their axes."""
-    table = tidy_table(results, names)
-    if output == "csv":
-        write_csv(table, sys.stdout)
-    elif output == "json":
-        records = (
-            json.dumps(strict(dict(zip(table.columns, row, strict=True))), ensure_ascii=False) for row in table.rows
-        )
-        print("[", end="")
-        sys.stdout.writelines(f",\n {record}" if index else record for index, record in enumerate(records))
-        print("]")
-    else:
-        print("\n\n".join(map(render, readable_tables(results, names, most_rows))), flush=True)
-        for line in table_notes(results, names, most_rows):
-            note(line)
 
 
 def readable_tables(results: Results, names: Sequence[str], most_rows: int) -> list[Table]:
@@ -54,7 +34,7 @@ def table_notes(results: Results, names: Sequence[str], most_rows: int) -> list[
     lines = []
     if cut:
         lines.append(f"These are the first {most_rows:,} rows. Narrow a query with --where, or use --format csv.")
-    verdicts = {verdict for name in names if name.endswith("_verdict") for verdict in results.read(name).ravel()}
+    verdicts = {verdict for name in names if name.endswith("_verdict") for verdict in results.dataset[name].values.flat}
     return lines + [f"{key}: {text}" for key, text in VERDICTS.items() if any(key in v for v in verdicts)]
 
 
