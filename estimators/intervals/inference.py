@@ -19,7 +19,7 @@ from estimators.intervals.bottlenecks import crossings, exits
 from estimators.intervals.methods import METHODS, confidence_intervals, default_method, offered
 from estimators.intervals.published import hsu_entry_radii
 from estimators.intervals.request import QUANTITIES, TIMES, Request
-from estimators.intervals.rows import matrix_radius, row_radii, wilson_entries
+from estimators.intervals.rows import binomial_entries, matrix_radius, row_radii
 from estimators.numbers import check_alpha, check_fraction
 from estimators.samplers.streams import Stream
 
@@ -147,7 +147,7 @@ def _entry_intervals(sample: Sample, method: str, delta: float) -> tuple[FloatAr
             matrix_radius(departures.min(), size, sample.length, delta / size) / 2,
         )
     else:
-        return wilson_entries(counts, delta)
+        return binomial_entries(counts, delta)
     return np.maximum(centre - radius, 0), np.minimum(centre + radius, 1)
 
 

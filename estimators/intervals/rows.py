@@ -2,11 +2,12 @@
 
 import math
 from functools import lru_cache
-from statistics import NormalDist
 
 import numpy as np
 
 from estimators.arrays import FloatArray, IntArray
+
+_LOPSIDED = 2000
 
 
 def row_radius(visits: IntArray, states: int, delta: float) -> FloatArray:
@@ -42,11 +43,30 @@ def matrix_radius(least_visits: FloatArray | IntArray, states: int, length: floa
         return 4 * max(1, peeling_level(states + 1, length, math.e, delta)) * np.sqrt(states / least_visits)
 
 
-def wilson_entries(counts: IntArray, delta: float) -> tuple[FloatArray, FloatArray]:
-    """Wilson's two-sided interval for each entry on its own. For a chain it is only asymptotic."""
-    z = -NormalDist().inv_cdf(delta / 2)
-    totals = counts.sum(axis=-1, keepdims=True)
-    centre = counts + z * z / 2
-    spread = z * np.sqrt(counts * (1 - counts / np.maximum(totals, 1)) + z * z / 4)
-    low, high = (centre - spread) / (totals + z * z), (centre + spread) / (totals + z * z)
-    return np.where(counts == 0, 0.0, low), np.where(counts == totals, 1.0, high)
+def binomial_entries(counts: IntArray, delta: float) -> tuple[FloatArray, FloatArray]:
+    """Clopper and Pearson's two-sided interval for each entry on its own. It needs no count to be large."""
+    totals, seen = counts.sum(axis=-1, keepdims=True), counts > 0
+    hits, others = counts[seen], (totals - counts)[seen]
+    with np.errstate(divide="ignore"):
+        low, high = np.zeros(counts.shape), np.where(seen, 1.0, -np.expm1(math.log(delta / 2) / totals))
+    low[seen] = _beta_quantile(hits, others + 1, delta / 2)[0]
+    high[seen] = np.where(others > 0, _beta_quantile(np.maximum(others, 1), hits + 1, delta / 2)[1], 1.0)
+    return low, high
+
+
+def _beta_quantile(a: IntArray, b: IntArray, tail: float) -> tuple[FloatArray, FloatArray]:
+    """The x under which Beta(a, b) has this mass, and 1 - x.
+
+    SciPy's inverse can be wrong by orders of magnitude where one shape dwarfs the other. There the law is a gamma
+    law, whose quantile g gives ``g / (large + (small - 1 + g)/2)`` to six digits.
+    """
+    from scipy.special import betainccinv, betaincinv, gammainccinv, gammaincinv
+
+    small, large, flipped = np.minimum(a, b), np.maximum(a, b), a > b
+    lopsided, near = large > _LOPSIDED * small.astype(float), np.empty(len(a))
+    for side, of_beta, of_gamma in ((~flipped, betaincinv, gammaincinv), (flipped, betainccinv, gammainccinv)):
+        even, uneven = side & ~lopsided, side & lopsided
+        near[even] = of_beta(small[even], large[even], tail)
+        g = of_gamma(small[uneven], tail)
+        near[uneven] = g / (large[uneven] + (small[uneven] - 1 + g) / 2)
+    return np.where(flipped, 1 - near, near), np.where(flipped, near, 1 - near)

@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -13,6 +11,7 @@ from estimators.intervals import METHODS, Request, confidence_intervals, infer
 from estimators.intervals.bottlenecks import crossings
 from estimators.intervals.inference import reversibility_p_value
 from estimators.intervals.posterior import schatten_norm
+from estimators.intervals.rows import binomial_entries
 
 A = np.array([[0.7, 0.3, 0], [0.15, 0.7, 0.15], [0, 0.3, 0.7]])
 B = 0.5 * np.eye(10) + 0.05
@@ -151,11 +150,26 @@ def test_the_default_method_is_anytime_where_draws_cannot_serve():
     assert 0 < large.quantities["pi_min"].low < 1 / 513
 
 
-def test_entries_get_wilsons_two_sided_intervals(data):
-    cases = json.loads((data / "hard-cases.json").read_text())
-    expected = next(case for case in cases if case["name"] == "interval_level_and_zero_counts")["expected"]
-    found = infer(expected["counts"])
-    assert np.stack([found.matrix_low, found.matrix_high], -1) == pytest.approx(np.array(expected["wilson"], float))
+@pytest.mark.parametrize("visits", [1, 3, 10, 40, 300])
+def test_an_entry_is_covered_at_every_probability_however_few_the_visits(visits):
+    hits, chances = np.arange(visits + 1), np.linspace(0, 1, 2001)[:, None]
+    low, high = (end[:, 0] for end in binomial_entries(np.stack([hits, visits - hits], axis=1), 0.05))
+    assert 0.95 <= (binom.pmf(hits, visits, chances) * ((low <= chances) & (chances <= high))).sum(axis=1).min() < 0.99
+
+
+def test_entries_are_covered_along_a_chain_that_seldom_moves():
+    matrix = np.array([[0.9985, 0.0015], [0.5, 0.5]])
+    low, high = binomial_entries(sample_counts(matrix, 100, replicates=4000, seed=0), 0.05)
+    assert ((low <= matrix) & (matrix <= high)).mean(axis=0).min() >= 0.95
+
+
+@pytest.mark.parametrize("hits", [1, 999, 1000, 10**6])
+@pytest.mark.parametrize("visits", [2 * 10**6, 10**10, 10**14])
+def test_each_end_of_an_entry_leaves_its_tail_at_any_count(hits, visits):
+    found = infer([[visits - hits, hits], [1, 1]], method="none")
+    assert binom.sf(hits - 1, visits, found.matrix_low[0, 1]) == pytest.approx(0.025, rel=1e-3)
+    assert binom.cdf(hits, visits, found.matrix_high[0, 1]) == pytest.approx(0.025, rel=1e-3)
+    assert found.matrix_high[0, 0] == pytest.approx(1 - found.matrix_low[0, 1], abs=1e-15)
 
 
 def test_a_slow_chain_with_rare_states_gets_useful_intervals(data):
