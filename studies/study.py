@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from estimators.chains.reading import Reading
 from estimators.errors import InputError
 from estimators.plugins import Code
 from studies import values
@@ -87,14 +88,16 @@ class Study:
 
     def in_edition(self, edition: int) -> Study:
         """The study that the same settings meant in that edition."""
-        options, axes = dict(self.options), dict(self.axes)
+        options, axes, inputs = dict(self.options), dict(self.axes), dict(self.inputs)
         for option in self.kind.options:
             if option.name in self.left_to_default:
                 options[option.name] = option.default_in(edition)
         for axis in self.kind.axes:
             if axis.name in self.left_to_default and edition in axis.formerly:
                 axes[axis.name] = values.of_text(axis, axis.formerly[edition])
-        return replace(self, options=options, axes=axes, edition=edition)
+                if axis.inputs is not None:
+                    inputs[axis.name] = values.inputs(axis, axis.formerly[edition], Reading(), None)
+        return replace(self, options=options, axes=axes, inputs=inputs, edition=edition)
 
     def having(self, names: Collection[str]) -> Study:
         """The same cells, on a grid that also has these optional axes, each with its default alone."""

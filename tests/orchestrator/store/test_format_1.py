@@ -13,6 +13,7 @@ import orchestrator
 from estimators import InputError
 from orchestrator.store.condition import condition
 from orchestrator.store.location import locate
+from studies import define
 from studies.registry import kind_names
 from tests.orchestrator.store.write_format_1 import STUDIES, settings
 
@@ -145,3 +146,9 @@ def test_it_grows_from_its_own_copy_of_the_chains_and_keeps_every_number(store, 
     after = orchestrator.run(more, store, client)
     assert after.status.all()
     xr.testing.assert_equal(after.loss.isel(replicate=slice(80)), before.loss)
+
+
+def test_a_changed_default_of_an_axis_does_not_reach_an_old_store():
+    study = define("identity-test", chain="m2")
+    assert [value.label for value in study.in_edition(1).inputs["alternative"]] == ["rarest-row"]
+    assert study.axes["alternative"].tolist() == ["hardest"]

@@ -68,7 +68,7 @@ def test_a_tree_from_a_file_is_stored_with_its_study_and_summarised(tmp_path):
     (tmp_path / "tree.csv").write_text("context,H,T\nT,0.999,0.001\nTH,0.2,0.8\nHH,0.9,0.1\n")
     study = define(source=str(tmp_path / "tree.csv"), depth=2, length=[10, 1e6], replicates=100, **EVERYTHING)
     results = orchestrator.run(study, tmp_path / "store.zarr").squeeze()
-    assert (results.sample_complexity == 1e6).all()
+    assert (results.sample_complexity_high == 1e6).all()
     assert results.loss_undefined.sel(quantity="good-transition").values.tolist() == [100, 0]
     assert results.vacuous_rate.sel(bound="heuristic-transition").values.tolist() == [1, 0]
 
