@@ -3,13 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import count
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from estimators.errors import InputError
 from estimators.files.access import reading_file
 from estimators.files.table import Table
+
+if TYPE_CHECKING:
+    import pyarrow
 
 
 class Coded(NamedTuple):
@@ -69,10 +72,24 @@ def _read_regular(
     )
     columns = []
     for position in positions:
-        column = found[names[position]].combine_chunks()
+        codes, distinct = _unified(found[names[position]])
         with reading_file(table.path, "text"):
-            texts = list(map(bytes.decode, column.dictionary.to_pylist()))
+            texts = list(map(bytes.decode, distinct))
         if any(text[:1] == " " and text.lstrip()[:1] == '"' for text in texts):
             raise pyarrow.ArrowInvalid("a space before a quote")
-        columns.append(Coded(np.from_dlpack(column.indices), list(map(str.strip, texts))))
+        columns.append(Coded(codes, list(map(str.strip, texts))))
     return columns, None if plain is None else found[names[plain]].to_numpy()
+
+
+def _unified(column: pyarrow.ChunkedArray) -> tuple[np.ndarray, list[bytes]]:
+    """Arrow codes each block of a file apart. Recode them alike, in the narrowest type, since they may be many."""
+    import pyarrow
+
+    dictionaries = pyarrow.chunked_array([block.dictionary for block in column.chunks], pyarrow.binary())
+    merged = dictionaries.dictionary_encode().combine_chunks()
+    recoding = np.from_dlpack(merged.indices).astype(np.min_scalar_type(-1 - len(merged.dictionary)))
+    codes, row, entry = np.empty(len(column), recoding.dtype), 0, 0
+    for block in column.chunks:
+        recoding[entry:].take(np.from_dlpack(block.indices), out=codes[row : row + len(block)], mode="clip")
+        row, entry = row + len(block), entry + len(block.dictionary)
+    return codes, merged.dictionary.to_pylist()
