@@ -9,13 +9,14 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from estimators.arrays import FloatArray, IntArray
 from estimators.errors import InputError, unknown_name
 from estimators.numbers import check_alpha
 
 if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+    from scipy.sparse import csr_array, sparray
 
 MAX_STATES = 2**22
 MAX_EDGES = 2**26
@@ -26,10 +27,34 @@ _SHARED_EDGES = 2**12
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Chain:
-    """A transition matrix, held by its positive entries (its *edges*) in row-major order.
+    """A finite Markov chain: a checked transition matrix with labelled states.
 
-    Build one with :meth:`from_matrix` or ``as_chain``. Chains are equal, and hash alike, when
-    their matrices are, so results can be cached by chain.
+    Build one with :func:`as_chain` or :meth:`from_matrix`. It is held by its positive entries, its *edges*, in
+    row-major order. Chains are equal, and hash alike, when their matrices are, so results can be cached by chain.
+
+    Parameters
+    ----------
+    row_starts, targets, probabilities : numpy.ndarray
+        The edges, in compressed sparse row form. The constructor does not check them.
+    labels : tuple of str, optional
+        The names of the states.
+    name : str
+        What messages and titles call the chain.
+
+    Returns
+    -------
+    Chain
+        ``matrix`` and ``sparse`` are its transition matrix, ``states`` are its labels, ``size`` is their number, and
+        ``notes`` say what was repaired or assumed when it was read. ``lazy(alpha)`` is its α-lazy version.
+
+    Examples
+    --------
+    >>> chain = lazychain.Chain.from_matrix([[0, 1], [0.5, 0.5]], states=["dry", "wet"], name="weather")
+    >>> chain
+    <Chain weather: 2 states, 3 edges>
+    >>> chain.lazy(0.5).matrix
+    array([[0.5 , 0.5 ],
+           [0.25, 0.75]])
     """
 
     row_starts: IntArray
@@ -51,7 +76,7 @@ class Chain:
     @classmethod
     def from_matrix(
         cls,
-        matrix: Any,
+        matrix: ArrayLike | sparray,
         *,
         states: Iterable[object] | None = None,
         name: str = "chain",

@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from estimators import files
+from estimators import files, graphs
 from estimators.chains.chain import MAX_DENSE_STATES, check_size
 from estimators.chains.estimates import estimate_weights, is_estimate
 from estimators.chains.grid import Rows, aligned, grid_weights, numbers_of
@@ -16,6 +16,11 @@ from estimators.chains.reading import Reading
 from estimators.chains.repair import Weights
 from estimators.errors import InputError
 from estimators.files.cells import as_label, is_total, quoted
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from estimators.graphs.like import GraphLike
 
 _GRAPH_SUFFIXES = (".gml", ".graphml", ".edges", ".edgelist", ".el", ".ncol", ".net")
 _LABEL_KEYS = ("states", "labels", "state_names", "names")
@@ -73,7 +78,7 @@ def object_weights(source: Any, name: str, reading: Reading) -> Weights:
     return Weights(source)
 
 
-def _frame_weights(frame: Any, name: str) -> Weights:
+def _frame_weights(frame: DataFrame, name: str) -> Weights:
     rows, columns = ([as_label(label) for label in axis] for axis in (frame.index, frame.columns))
     unlabelled = [labels == list(map(str, range(len(labels)))) for labels in (rows, columns)]
     if (
@@ -86,7 +91,8 @@ def _frame_weights(frame: Any, name: str) -> Weights:
             weights, None if unlabelled == [True, False] and set(rows) != set(columns) else rows, columns, name
         )
     cells = [[str(value).strip() for value in row] for row in frame.itertuples(index=not unlabelled[0])]
-    return grid_weights([[""] * (not unlabelled[0]) + columns, *cells], name)
+    header = columns if unlabelled[0] else ["", *columns]
+    return grid_weights([header, *cells], name)
 
 
 def _columns_named(header: list[str], *patterns: str) -> list[int]:
@@ -125,14 +131,13 @@ def _listed_weights(entries: Rows, name: str, separator: str, states: list[str] 
     weights = numbers_of([entry[2:3] for entry in entries], name, pairs, ["weight"], separator=separator)
     where = [position[label] for label in sources], [position[label] for label in targets]
     matrix = coo_array((weights.matrix[:, 0], where), shape=(len(position), len(position)))
-    repeats = len(pairs) - len(set(pairs))
-    notes = weights.notes + (f"Added up {repeats:,} repeated transitions.",) * bool(repeats)
+    notes = weights.notes
+    if repeats := len(pairs) - len(set(pairs)):
+        notes += (f"Added up {repeats:,} repeated transitions.",)
     return replace(weights, matrix=matrix, states=list(position), notes=notes)
 
 
-def _graph_weights(source: Any, reading: Reading) -> Weights:
-    from estimators import graphs
-
+def _graph_weights(source: GraphLike, reading: Reading) -> Weights:
     options = graphs.GraphReading(reading.weight, reading.unweighted, reading.directed, reading.edge_header)
     graph = graphs.read_graph(source, options) if isinstance(source, Path) else graphs.as_graph(source, options)
     notes = [note.replace("--header", "--edge-header") for note in graph.notes]
@@ -175,7 +180,7 @@ def _json_weights(path: Path, reading: Reading) -> Weights:
     return object_weights(document, path.name, reading)
 
 
-def _is_nested(value: Any) -> bool:
+def _is_nested(value: object) -> bool:
     items = list(value.values()) if isinstance(value, dict) else value
     return isinstance(items, list) and bool(items) and all(isinstance(item, type(value)) for item in items)
 
@@ -187,7 +192,9 @@ def _named_weights(parts: Mapping[str, Any], matrices: list[str], path: Path, re
     key = files.choose_part(path, "matrix", choices, reading.matrix_name, "--matrix-name")
     weights = object_weights(parts[key], path.name, reading)
     labels = next((parts[name] for name in _LABEL_KEYS if isinstance(parts.get(name), list | np.ndarray)), None)
-    notes = weights.notes + (f'Read the matrix "{key}".',) * (len(matrices) > 1)
+    notes = weights.notes
+    if len(matrices) > 1:
+        notes += (f'Read the matrix "{key}".',)
     if labels is None or weights.states is not None:
         return replace(weights, notes=notes)
     return replace(

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, islice
-from typing import Any
 
 import numpy as np
 
@@ -85,9 +84,15 @@ def numbers_of(
     except ValueError:
         raise InputError(f"{name}: commas mark both decimals and thousands: {quoted(commas, 4)}.") from None
     percent, blank = any("%" in cell for cell in cells), any(cell in cells for cell in _BLANKS)
-    notes += ["Read percentages."] * percent + ["Read empty cells as 0."] * blank
+    if percent:
+        notes.append("Read percentages.")
+    if blank:
+        notes.append("Read empty cells as 0.")
     matrix = np.array([[values[cell] for cell in row] for row in body])
-    decimals = 0 if thousands else decimals + 2 * percent
+    if thousands:
+        decimals = 0
+    elif percent:
+        decimals += 2
     return Weights(matrix, notes=tuple(notes), decimals=decimals, may_be_counts=not (percent or blank))
 
 
@@ -129,8 +134,10 @@ def aligned(weights: Weights, rows: list[str] | None, columns: list[str] | None,
     order = [position[key] for key in column_keys]
     square = np.zeros((len(position), len(position)))
     square[: len(rows), order] = matrix
-    notes += [f"No column is labelled {quoted(absent)}, so nothing leads there."] * bool(absent)
-    notes += ["Put the columns in the order of the rows, by label."] * (order != sorted(order))
+    if absent:
+        notes.append(f"No column is labelled {quoted(absent)}, so nothing leads there.")
+    if order != sorted(order):
+        notes.append("Put the columns in the order of the rows, by label.")
     states = rows + [columns[k] for k in extra]
     return replace(
         weights, matrix=square, states=states, notes=tuple(notes), may_be_counts=weights.may_be_counts and not absent
@@ -227,7 +234,7 @@ def _matching_keys(rows: list[str], columns: list[str]) -> tuple[list[str], list
         end = len(os.path.commonprefix([label[start:][::-1] for label in labels]))  # noqa: RUF071
         return [re.sub(r"[\W_]", ".", label[start : len(label) - end]) for label in folded(labels)]
 
-    forms: Any = [(form(rows), form(columns)) for form in (list, folded, stems)]
+    forms = [(rows, columns), (folded(rows), folded(columns)), (stems(rows), stems(columns))]
     distinct = [pair for pair in forms if all(len(set(keys)) == len(keys) for keys in pair)]
     return max(distinct, key=lambda pair: len(set(pair[0]) & set(pair[1])))
 

@@ -1,5 +1,6 @@
 """From weights as people hold them (rounded, in percent, as counts) to a chain, with each repair noted."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -48,7 +49,7 @@ def repaired(weights: Weights, name: str, reading: Reading) -> Chain:
     size, rows, columns, values = entries(weights.matrix, name)
     if weights.states is not None and len(weights.states) != size:
         raise InputError(f"{name} has {size} states but {len(weights.states)} labels.")
-    states: Any = weights.states or range(size)
+    states: Sequence[object] = weights.states or range(size)
     notes, counts = list(weights.notes), weights.counts
     _check_entries(name, states, rows, columns, values)
     if reading.transpose:
@@ -67,7 +68,7 @@ def repaired(weights: Weights, name: str, reading: Reading) -> Chain:
             counts[rows, columns] = values
     values = values / sums[rows]
     if empty.any():
-        listed = quoted(states[k] for k in np.flatnonzero(empty))
+        listed = quoted(states[k] for k in np.flatnonzero(empty).tolist())
         if reading.zero_rows == "refuse":
             raise EmptyRowError(
                 f"{name}: nothing leaves {listed}: the row is all zero, or absent. To make such states stay put, "
@@ -75,7 +76,11 @@ def repaired(weights: Weights, name: str, reading: Reading) -> Chain:
             )
         rows, columns, values = _with_rows_filled(rows, columns, values, empty, reading.zero_rows, name)
         notes.append(f"Made the empty rows of {listed} {reading.zero_rows}, as asked.")
-    chain = Chain.from_matrix(_assemble(size, rows, columns, values), states=weights.states, name=name)
+    from scipy.sparse import coo_array
+
+    chain = Chain.from_matrix(
+        coo_array((values, (rows, columns)), shape=(size, size)), states=weights.states, name=name
+    )
     return replace(chain, notes=tuple(notes), lag=weights.lag, counts=counts)
 
 
@@ -125,7 +130,7 @@ def _digits(values: FloatArray) -> int:
     return next((k for k in range(10) if np.abs(values - values.round(k)).max() < 1e-13), 10)
 
 
-def _explain_sums(weights: Weights, name: str, states: Any, reading: Reading, sums: _Sums) -> str:
+def _explain_sums(weights: Weights, name: str, states: Sequence[object], reading: Reading, sums: _Sums) -> str:
     """Say why the rows may be rescaled, or refuse."""
     totals = sums.of["rows"]
     seen = totals[totals > 0]
@@ -167,7 +172,7 @@ def _explain_sums(weights: Weights, name: str, states: Any, reading: Reading, su
     return f"Read as percentages: each row is divided by its total ({span})."
 
 
-def _check_entries(name: str, states: Any, rows: IntArray, columns: IntArray, values: FloatArray) -> None:
+def _check_entries(name: str, states: Sequence[object], rows: IntArray, columns: IntArray, values: FloatArray) -> None:
     for at in np.flatnonzero(~(np.isfinite(values) & (values > 0)))[:1]:
         fault = "negative" if values[at] < 0 else "not a finite number"
         rates = values[at] < 0 and np.abs(np.bincount(rows, values)).max() < 1e-3 * abs(values.min())
@@ -186,13 +191,3 @@ def _with_rows_filled(
         sources, targets = np.repeat(sources, size), np.tile(np.arange(size), len(sources))
     filling = np.full(len(sources), 1 / size if rule == "uniform" else 1.0)
     return np.concatenate([rows, sources]), np.concatenate([columns, targets]), np.concatenate([values, filling])
-
-
-def _assemble(size: int, rows: IntArray, columns: IntArray, values: FloatArray) -> Any:
-    if size > 1024:
-        from scipy.sparse import coo_array
-
-        return coo_array((values, (rows, columns)), shape=(size, size))
-    matrix = np.zeros((size, size))  # Small chains are read without importing SciPy.
-    matrix[rows, columns] = values
-    return matrix

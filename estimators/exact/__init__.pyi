@@ -1,4 +1,5 @@
 from . import batched as batched
+from .analysis import Analysis as Analysis
 from .bounds import Bound as Bound
 from .bounds import chi_square_bound as chi_square_bound
 from .bounds import distance_bound as distance_bound
@@ -38,7 +39,6 @@ from .quantities import spectral_gap as spectral_gap
 from .quantities import stationary_law as stationary_law
 from .quantities import stationary_laws as stationary_laws
 from .report import analyze as analyze
-from .report import law_within_classes as law_within_classes
 from .reversal import additive_reversibilization as additive_reversibilization
 from .reversal import dirichlet_form as dirichlet_form
 from .reversal import edge_measure as edge_measure

@@ -85,13 +85,17 @@ def hitting_times(chain: ChainLike, targets: Iterable[object] | object | None = 
     chain = as_chain(chain)
     if targets is None:
         return _all_times(chain).copy()
-    labels = targets if isinstance(targets, Iterable) and not isinstance(targets, str) else [targets]
     reached = np.zeros(chain.size, bool)
-    reached[[chain.index(label) for label in labels]] = True
+    reached[[chain.index(label) for label in target_labels(targets)]] = True
     doubtful = _leads_to(chain, ~_leads_to(chain, reached, reached), reached)
     times, states = np.where(doubtful, np.inf, 0), np.flatnonzero(~doubtful & ~reached)
     times[states] = _finite(_visits_within(chain, states)[0].sum(axis=1))
     return times
+
+
+def target_labels(targets: Iterable[object] | object) -> list[object]:
+    """One label or several, as a list."""
+    return list(targets) if isinstance(targets, Iterable) and not isinstance(targets, str) else [targets]
 
 
 def _leads_to(chain: Chain, goal: BoolArray, stop: BoolArray) -> BoolArray:

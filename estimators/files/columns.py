@@ -90,6 +90,7 @@ def _unified(column: pyarrow.ChunkedArray) -> tuple[np.ndarray, list[bytes]]:
     recoding = np.from_dlpack(merged.indices).astype(np.min_scalar_type(-1 - len(merged.dictionary)))
     codes, row, entry = np.empty(len(column), recoding.dtype), 0, 0
     for block in column.chunks:
-        recoding[entry:].take(np.from_dlpack(block.indices), out=codes[row : row + len(block)], mode="clip")
+        indices: np.ndarray = np.from_dlpack(block.indices)
+        recoding[entry:].take(indices, out=codes[row : row + len(block)], mode="clip")
         row, entry = row + len(block), entry + len(block.dictionary)
     return codes, merged.dictionary.to_pylist()

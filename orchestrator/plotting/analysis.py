@@ -1,6 +1,6 @@
 """The picture of ``lazychain analyze``: a chain's convergence, stationary law and spectrum."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,29 +9,31 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
-from estimators import exact
+from estimators.exact.analysis import Analysis, Distances, Parts
 from orchestrator.plotting import style
 
 _LEAST_DISTANCE, _MOST_DISTANCE = 1e-6, 10
 
 
 @style.styled
-def draw_analysis(report: Mapping[str, Any]) -> Figure:
-    """From the result of ``estimators.exact.analyze``. What it leaves out has no panel."""
+def draw_analysis(report: Analysis) -> Figure:
+    """What the analysis leaves out has no panel."""
     parts = {"curves": 4.0, "stationary": 3.2, "eigenvalues": 2.8}
     parts = {name: width for name, width in parts.items() if name == "stationary" or report[name]}
     picture = style.new_picture(sum(parts.values()) + 0.8, 3.4)
     row = picture.subplots(1, len(parts), width_ratios=list(parts.values()), squeeze=False)[0]
     panels = dict(zip(parts, row, strict=True))
-    picture.suptitle(style.literal(report["chain"], int(sum(parts.values()) * 12)))
-    draw_law(panels["stationary"], report["states"], np.array(exact.law_within_classes(report)))
-    panels["stationary"].set_title("Stationary law" + " of each closed class" * (report["stationary"] is None))
-    if "eigenvalues" in panels:
-        _spectrum(panels["eigenvalues"], report["eigenvalues"])
-    if "curves" in panels:
-        style.add_legend(picture, _convergence(panels["curves"], report["curves"], report["threshold"]))
-        if report["lag"] > 1:
-            panels["curves"].set_xlabel(f"Time t, in steps of {report['lag']:,} observations")
+    picture.suptitle(style.literal(report.chain, int(sum(parts.values()) * 12)))
+    draw_law(panels["stationary"], report.states, np.array(report.law_within_classes))
+    panels["stationary"].set_title(
+        "Stationary law of each closed class" if report.stationary is None else "Stationary law"
+    )
+    if report.eigenvalues:
+        _spectrum(panels["eigenvalues"], report.eigenvalues)
+    if report.curves:
+        style.add_legend(picture, _convergence(panels["curves"], report.curves, report.threshold))
+        if report.lag > 1:
+            panels["curves"].set_xlabel(f"Time t, in steps of {report.lag:,} observations")
     return picture
 
 
@@ -53,10 +55,10 @@ def draw_law(panel: Axes, states: Sequence[str], law: np.ndarray, *, side: str =
     else:
         panel.set_ylim(0, 1.08 * positive.max())
         panel.yaxis.set_major_formatter(style.number)
-    panel.set(xlabel=side + ", by position from 0" * (not named), ylabel="Probability")
+    panel.set(xlabel=side if named else f"{side}, by position from 0", ylabel="Probability")
 
 
-def _spectrum(panel: Axes, values: Mapping[str, np.ndarray]) -> None:
+def _spectrum(panel: Axes, values: Parts) -> None:
     panel.add_patch(Circle((0, 0), 1, fill=False, color="#999999", linewidth=0.8))
     panel.plot(values["real"], values["imaginary"], "o", color=style.PALETTE[0], alpha=0.8)
     panel.set(title="Eigenvalues", xlabel="Real part", ylabel="Imaginary part", xlim=(-1.1, 1.1), ylim=(-1.1, 1.1))
@@ -64,13 +66,16 @@ def _spectrum(panel: Axes, values: Mapping[str, np.ndarray]) -> None:
     panel.grid()
 
 
-def _convergence(panel: Axes, curves: Mapping[str, Any], threshold: float) -> dict[str, Artist]:
+def _convergence(panel: Axes, curves: Distances, threshold: float) -> dict[str, Artist]:
     order = np.argsort(curves["time"])
     times, entries = np.array(curves["time"], float)[order], dict[str, Artist]()
 
     def line(label: str, values: np.ndarray, **look: Any) -> None:
         if np.isfinite(values).any():
-            label += ": 0" if not values.any() else ", off the scale" * bool(np.nanmin(values) > _MOST_DISTANCE)
+            if not values.any():
+                label += ": 0"
+            elif np.nanmin(values) > _MOST_DISTANCE:
+                label += ", off the scale"
             (entries[label],) = panel.plot(times, np.maximum(values[order], _LEAST_DISTANCE / 1e3), **look)
 
     line("Worst start", curves["worst"], color=style.INK, marker="o", zorder=3)
