@@ -112,6 +112,9 @@ class Analysis(Printable, Mapping[str, Any]):
             raise KeyError(key)
         return getattr(self, key)
 
+    def __or__(self, other: Mapping[str, Any]) -> dict[str, Any]:
+        return {**self, **other}
+
     @property
     def law_within_classes(self) -> list[float]:
         """Each state's stationary probability within the closed class that it belongs to, or else 0."""
