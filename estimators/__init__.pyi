@@ -29,8 +29,11 @@ from .graphs import as_graph as as_graph
 from .identity import identity_test as identity_test
 from .intervals import infer as infer
 from .observed import compare_to_chain as compare_to_chain
+from .observed import estimate as estimate
 from .observed import estimate_chain as estimate_chain
 from .observed import read_observations as read_observations
+from .observed import simulate as simulate
+from .observed import test as test
 from .perfect import perfect_samples as perfect_samples
 from .samplers import lazify as lazify
 from .samplers import sample_counts as sample_counts

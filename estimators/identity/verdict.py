@@ -1,17 +1,20 @@
 """Testing one data set against a reference chain."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from estimators.arrays import IntArray
+from estimators.chains.like import ChainLike
 from estimators.chains.load import as_chain
+from estimators.display import Printable, Table, show
 from estimators.errors import InputError, unknown_name
 from estimators.estimation.checks import check_counts
 from estimators.estimation.transition_matrix import empirical_matrix
+from estimators.files.cells import quoted
 from estimators.identity.null import null_counts
 from estimators.identity.testers import TESTS
 from estimators.intervals.rows import row_radii
@@ -21,8 +24,10 @@ from estimators.samplers.streams import Stream
 MAX_SIMULATIONS = 10**7
 
 
-@dataclass(frozen=True)
-class Verdict:
+@dataclass(frozen=True, repr=False)
+class Verdict(Printable):
+    """The outcome of an identity test."""
+
     p_value: float
     """0 if a forbidden transition was seen."""
     reject: bool
@@ -39,10 +44,26 @@ class Verdict:
     certified: bool | None
     """Whether that bound is at most ε. Not rejecting certifies nothing."""
 
+    def tables(self) -> list[Table]:
+        facts = [(name, show(value)) for name, value in vars(self).items() if value is not None and name != "forbidden"]
+        return [Table(("test", "value"), facts)]
+
+    def remarks(self, states: Sequence[str] | None = None) -> list[str]:
+        """Transitions are named by the labels in ``states``, or else by position."""
+        notes = []
+        if self.forbidden:
+            moves = (f"{states[i]} → {states[j]}" if states else f"{i} → {j}" for i, j in self.forbidden)
+            notes.append(f"The reference rules out {quoted(moves)}, which the data hold.")
+        if not self.reject:
+            notes.append(
+                "Not rejecting does not show that the chains are close; distance_bound says how far they may be."
+            )
+        return notes
+
 
 def identity_test(
     counts: ArrayLike,
-    reference: Any,
+    reference: ChainLike,
     *,
     starts: ArrayLike,
     lengths: ArrayLike | None = None,

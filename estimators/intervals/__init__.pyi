@@ -1,6 +1,7 @@
 from .inference import Inference as Inference
 from .inference import Interval as Interval
 from .inference import infer as infer
+from .inference import interval_table as interval_table
 from .methods import METHODS as METHODS
 from .methods import Intervals as Intervals
 from .methods import confidence_intervals as confidence_intervals

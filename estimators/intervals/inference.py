@@ -1,13 +1,14 @@
 """Estimates and intervals for every quantity, from one count matrix."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from estimators.arrays import FloatArray, IntArray
+from estimators.display import Printable, Table
 from estimators.errors import InputError, unknown_name
 from estimators.estimation.plug_in import fits_irreducibly, fitted_matrix
 from estimators.estimation.problems import Tuning
@@ -37,8 +38,15 @@ class Interval:
     """It does not keep a probability or a gap from 0, or a time from infinity."""
 
 
-@dataclass(frozen=True)
-class Inference:
+def interval_table(quantities: Mapping[str, Interval], title: str) -> Table:
+    rows = [(name, interval.estimate, interval.low, interval.high) for name, interval in quantities.items()]
+    return Table(("quantity", "estimate", "low", "high"), rows, title)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Inference(Printable):
+    """What one count matrix says about its chain."""
+
     quantities: dict[str, Interval]
     """With ``absolute_gap`` comes its reciprocal, ``relaxation_time``."""
     matrix: FloatArray
@@ -52,6 +60,13 @@ class Inference:
     notes: tuple[str, ...]
     method: str
     """The interval method that was used."""
+
+    def tables(self) -> list[Table]:
+        kind = "no intervals" if self.method == "none" else f"{self.method} intervals"
+        return [interval_table(self.quantities, f"Estimates from the {self.fit} matrix ({kind})")]
+
+    def remarks(self) -> tuple[str, ...]:
+        return self.notes
 
 
 def infer(

@@ -2,6 +2,9 @@ from .agreement import Agreement as Agreement
 from .agreement import check_agreement as check_agreement
 from .comparison import Comparison as Comparison
 from .comparison import compare_to_chain as compare_to_chain
+from .comparison import test as test
+from .estimation import estimate as estimate
+from .estimation import estimate_chain as estimate_chain
 from .observations import Observations as Observations
 from .observations import read_observations as read_observations
 from .options import DataReading as DataReading
@@ -9,8 +12,5 @@ from .order_check import OrderCheck as OrderCheck
 from .order_check import check_order as check_order
 from .report import Mixing as Mixing
 from .report import Report as Report
-from .report import estimate_chain as estimate_chain
-from .writing import Piece as Piece
-from .writing import simulate_pieces as simulate_pieces
-from .writing import write_array as write_array
-from .writing import write_lines as write_lines
+from .simulation import simulate as simulate
+from .simulation import simulate_pieces as simulate_pieces

@@ -1,28 +1,40 @@
 """Observed runs against a reference chain: matching their states, and the identity test."""
 
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+# ruff: noqa: PT028, since the function `test` is not one of pytest's.
+
+from dataclasses import asdict, dataclass, fields, replace
 
 import numpy as np
 
 from estimators import identity
 from estimators.arrays import IntArray
 from estimators.chains.chain import Chain
+from estimators.chains.like import ChainLike
 from estimators.chains.load import as_chain
 from estimators.chains.reading import Reading
 from estimators.chains.repair import EmptyRowError
-from estimators.errors import InputError
+from estimators.display import Printable, Table, show
+from estimators.errors import InputError, unknown_name
 from estimators.files.cells import as_label, quoted
 from estimators.identity import Verdict
+from estimators.keywords import with_keywords
 from estimators.numbers import parse_real, parse_whole
 from estimators.observed.alphabet import MAX_STATES, Alphabet
 from estimators.observed.observations import Observations, check_lag, read_observations
 from estimators.observed.options import DataReading
+from estimators.observed.sources import DataLike
 from estimators.observed.two_sample import two_sample_test
 
+_SHOWN = (
+    *("reference", "transitions", "runs", "method", "statistic_name", "statistic", "simulations"),
+    *("p_value", "delta", "reject", "distance", "distance_bound"),
+)
 
-@dataclass(frozen=True, eq=False)
-class Comparison:
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Printable):
+    """The verdict on observed runs, with the data and the reference that it rests on."""
+
     verdict: Verdict
     reference: Chain
     states: tuple[str, ...]
@@ -43,16 +55,33 @@ class Comparison:
     def reject(self) -> bool:
         return self.verdict.reject
 
-    def document(self) -> dict[str, Any]:
+    def document(self) -> dict[str, object]:
         """The result as dicts, arrays and numbers."""
         forbidden = [[self.states[i], self.states[j]] for i, j in self.verdict.forbidden]
-        own = {"reference": self.reference.name, "forbidden": forbidden, "transitions": int(self.counts.sum())}
-        return asdict(self.verdict) | {name: value for name, value in vars(self).items() if name != "verdict"} | own
+        named = {"reference": self.reference.name, "forbidden": forbidden, "transitions": int(self.counts.sum())}
+        return asdict(self.verdict) | {name: value for name, value in vars(self).items() if name != "verdict"} | named
+
+    def facts(self) -> dict[str, object]:
+        """The parts of the document that the command's table shows."""
+        document, keys = self.document(), list(_SHOWN)
+        if self.verdict.certified is not None:
+            keys.append("certified")
+        if self.reference_transitions is not None:
+            keys.append("reference_transitions")
+        if self.lag > 1:
+            keys.append("lag")
+        return {key: document[key] for key in keys}
+
+    def tables(self) -> list[Table]:
+        return [Table(("test", "value"), [(key, show(value)) for key, value in self.facts().items()])]
+
+    def remarks(self) -> tuple[str, ...]:
+        return self.notes
 
 
-def compare_to_chain(
-    data: Any,
-    reference: Any,
+def test(
+    data: DataLike | Observations,
+    reference: ChainLike,
     *,
     delta: float | str = 0.05,
     lag: int | str | None = None,
@@ -61,16 +90,53 @@ def compare_to_chain(
     epsilon: float | str | None = None,
     seed: int | str = 0,
     exact: bool = False,
-    reference_reading: Reading | None = None,
-    **reading: Any,
+    **reading: object,
 ) -> Comparison:
-    """Test, at level δ, whether anything that :func:`read_observations` takes follows ``reference``.
+    """Test whether observed trajectories follow a reference chain, as ``lazychain test`` does.
 
-    A reference that is an estimate, or a table of counts, has noise of its own. The test is then of two samples, unless
-    ``exact``. States are matched by label, or else by their order in ``states``. A step of the reference spans ``lag``
-    observations: by default 1, or the lag that it was estimated at.
+    Parameters
+    ----------
+    data : path, array, DataFrame or sequence
+        As for :func:`estimate`. States are matched to the reference's by label, or else by their order in ``states``.
+    reference : ChainLike
+        A spec, a file, a matrix, or the result of :func:`estimate`. An estimate, or a table of counts, has noise of its
+        own, and the test is then of two samples, which must be independent.
+    delta : float
+        The level: the most chance of rejecting a true reference.
+    lag : int, optional
+        A step of the reference spans this many observations: by default 1, or the lag that it was estimated at.
+    method : {"monte-carlo", "per-row", "e-value"}
+        The test. The e-value needs no simulation and holds under any stopping rule, but has less power.
+    simulations : int, optional
+        The number of data sets drawn from the reference. By default it is 999, or more if ``delta`` needs more.
+    epsilon : float, optional
+        Also try to certify that every row is within this ℓ1 distance of the reference's.
+    seed : int
+        Keys every random draw.
+    exact : bool
+        Take an estimate or a table of counts as the truth, not as a sample.
+    **reading
+        How to read the data, as for :func:`estimate`, and the reference, as for :func:`as_chain`.
+
+    Returns
+    -------
+    Comparison
+        A record with ``p_value``, ``reject`` and the whole ``verdict``. It prints as the command's table and notes,
+        and its ``document()`` is the command's JSON.
+
+    Examples
+    --------
+    >>> walk = lazychain.simulate("two-state:p=0.1,q=0.3", 2000, seed=1)
+    >>> lazychain.test(walk, "two-state:p=0.1,q=0.3").reject
+    False
+    >>> lazychain.test(walk, [[0.8, 0.2], [0.3, 0.7]]).p_value
+    0.001
     """
-    chain = _read_reference(reference, reference_reading or Reading(), exact=exact)
+    delta, seed = parse_real(delta), parse_whole(seed)
+    simulations = None if simulations is None else parse_whole(simulations)
+    epsilon = None if epsilon is None else parse_real(epsilon)
+    reading, reference_reading = _split_reading(reading)
+    chain = _read_reference(reference, reference_reading, exact=exact)
     sample, lag = None if exact else chain.counts, chain.lag if lag is None else check_lag(lag)
     if chain.size > MAX_STATES:
         raise InputError(f"{chain.name} has {chain.size:,} states, and the test is limited to {MAX_STATES:,}.")
@@ -92,32 +158,57 @@ def compare_to_chain(
     counts, (firsts, lengths) = skipped.counts_over(states), skipped.run_starts()
     if not counts.any():
         raise InputError(f"{found.name} holds no transition of one step, so there is nothing to test.")
-    starts, delta = skipped.positions_in(states)[firsts], parse_real(delta)
-    options: dict[str, Any] = {
-        "delta": delta,
-        "method": method,
-        "simulations": None if simulations is None else parse_whole(simulations),
-        "epsilon": None if epsilon is None else parse_real(epsilon),
-        "seed": parse_whole(seed),
-    }
+    starts = skipped.positions_in(states)[firsts]
     if sample is None:
-        verdict = identity.identity_test(counts, chain, starts=starts, lengths=lengths, **options)
+        verdict = identity.identity_test(
+            counts,
+            chain,
+            starts=starts,
+            lengths=lengths,
+            delta=delta,
+            method=method,
+            simulations=simulations,
+            epsilon=epsilon,
+            seed=seed,
+        )
     else:
-        verdict = two_sample_test(counts, np.pad(sample, (0, len(states) - chain.size)), (starts, lengths), **options)
+        padded = np.pad(sample, (0, len(states) - chain.size))
+        verdict = two_sample_test(
+            counts,
+            padded,
+            (starts, lengths),
+            delta=delta,
+            method=method,
+            simulations=simulations,
+            epsilon=epsilon,
+            seed=seed,
+        )
         notes.append(
             f"The reference is an estimate from {sample.sum():,} transitions, so this is a test of two samples, which "
             "must be independent. To take its matrix as the truth, pass --exact."
         )
-    if verdict.forbidden:
-        moves = quoted(f"{states[i]} → {states[j]}" for i, j in verdict.forbidden)
-        notes.append(f"The reference rules out {moves}, which the data hold.")
-    if not verdict.reject:
-        notes.append("Not rejecting does not show that the chains are close; distance_bound says how far they may be.")
+    notes += verdict.remarks(states)
     size = None if sample is None else int(sample.sum())
     return Comparison(verdict, chain, states, counts, len(lengths), delta, lag, size, tuple(notes))
 
 
-def _read_reference(source: Any, reading: Reading, *, exact: bool) -> Chain:
+test.__test__ = False  # type: ignore[attr-defined]  # Or pytest would run it wherever it is imported.
+compare_to_chain = test
+
+
+def _split_reading(options: dict[str, object]) -> tuple[dict[str, object], Reading]:
+    """The options for the data, and those for the reference."""
+    of_data, of_reference = ([field.name for field in fields(group)] for group in (DataReading, Reading))
+    for name in options:
+        if name not in of_data + of_reference:
+            raise unknown_name("option", name, of_data + of_reference)
+    return (
+        {name: value for name, value in options.items() if name in of_data},
+        with_keywords(Reading(), {name: value for name, value in options.items() if name in of_reference}),
+    )
+
+
+def _read_reference(source: ChainLike, reading: Reading, *, exact: bool) -> Chain:
     """A test of two samples reads only the counts, so there a row without any needs no rule."""
     try:
         return as_chain(source, reading)
@@ -135,7 +226,8 @@ def _matched_states(
     known, whole = set(labels), len(found.states) == chain.size
     numbered = labels == tuple(map(str, range(chain.size)))
     if declared and whole and (chain.labels is None or not known.issuperset(found.states)):
-        notes += ["Matched the states to the reference's by their order in --states."] * (found.states != labels)
+        if found.states != labels:
+            notes.append("Matched the states to the reference's by their order in --states.")
         return found.states
     if known.issuperset(found.states):
         if chain.labels is None and not declared and "0" not in found.states:

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from estimators.arrays import IntArray
 from estimators.errors import InputError
 from estimators.files.cells import quoted
+from estimators.keywords import with_keywords
 from estimators.numbers import parse_whole
 from estimators.observed.alphabet import Alphabet, Codes, minus_one_is_ambiguous
 from estimators.observed.counting import count_pairs
 from estimators.observed.options import DataReading
-from estimators.observed.sources import Source, open_sources
+from estimators.observed.sources import DataLike, Source, open_sources
 from estimators.observed.timeline import GapPairs, Timeline
 
 MAX_LAG = 10**8
@@ -142,14 +142,14 @@ class Observations:
         return f"<Observations of {len(self.states):,} states: {self.length:,} in {self.run_count:,} runs>"
 
 
-def read_observations(data: Any, **options: Any) -> Observations:
+def read_observations(data: DataLike | Observations, **options: object) -> Observations:
     """Read and count a path or several, a DataFrame, an array, a sequence of labels, or a list of such sequences.
 
     ``options`` are fields of :class:`DataReading`, such as ``column="rain"`` or ``states=["a", "b"]``.
     """
+    reading = with_keywords(DataReading(), options)
     if isinstance(data, Observations):
         return data
-    reading = DataReading(**options)
     alphabet = Alphabet(reading)
     sources = open_sources(data, reading, alphabet)
     names = list(dict.fromkeys(source.name for source in sources))

@@ -1,26 +1,17 @@
 """Everything that observed runs say about their chain, as one record."""
 
 import math
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Literal
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
 
-import numpy as np
-
-from estimators import exact, intervals
 from estimators.arrays import FloatArray, IntArray
-from estimators.chains.chain import Chain
-from estimators.errors import InputError, unknown_name
-from estimators.files.cells import quoted
-from estimators.intervals import Inference, Interval
-from estimators.numbers import check_alpha, check_fraction, parse_real, parse_whole
-from estimators.observed.agreement import Agreement, check_agreement
-from estimators.observed.evidence import STRICT_LEVEL, Evidence, Settings, p_text, without_intervals
-from estimators.observed.observations import Observations, check_lag, read_observations
-from estimators.observed.order_check import OrderCheck, check_order
+from estimators.display import Printable, Table, show
+from estimators.intervals import Interval, interval_table
+from estimators.observed.agreement import Agreement
+from estimators.observed.evidence import STRICT_LEVEL
+from estimators.observed.order_check import OrderCheck
 
-Holds = Literal["random", "mean"]
-_PERIODIC_ALPHA = 0.5
-_TIMESCALES = 5
+_SHOWN_STATES = 12
 
 
 @dataclass(frozen=True)
@@ -37,14 +28,16 @@ class Mixing:
     method: str
     """The kind of interval."""
 
-    def document(self) -> dict[str, Any]:
-        own = {"describes": self.describes, "alpha": self.alpha, "states": self.states, "stationary": self.stationary}
+    def document(self) -> dict[str, object]:
+        law = {"describes": self.describes, "alpha": self.alpha, "states": self.states, "stationary": self.stationary}
         quantities = {name: asdict(interval) for name, interval in self.quantities.items()}
-        return own | quantities | {"implied_timescales": self.implied_timescales, "method": self.method}
+        return law | quantities | {"implied_timescales": self.implied_timescales, "method": self.method}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Report:
+class Report(Printable):
+    """An estimated first-order chain. ``report["mixing_time"]`` is that quantity's :class:`Interval`."""
+
     states: tuple[str, ...]
     observations: int
     runs: int
@@ -88,14 +81,19 @@ class Report:
         """Whether the runs differ from each other, or their halves do."""
         return self.agreement.runs_p_value <= STRICT_LEVEL or self.agreement.halves_p_value <= STRICT_LEVEL
 
+    @property
+    def parts(self) -> list[Mixing]:
+        """The mixing of the chain, then of its largest class and of its lazy version where those are reported."""
+        return [part for part in (self.mixing, self.largest_class, self.lazy) if part is not None]
+
     def heading(self, part: Mixing) -> str:
         """What one of the report's parts is of, in what unit, and with which intervals."""
         steps = f", in steps of {self.lag:,} observations" if self.lag > 1 else ""
         level = "no intervals" if part.method == "none" else f"{100 * (1 - self.delta):g}% intervals, {part.method}"
-        seen = f" on the {_number_of_states(len(part.states))} seen" if self.irreducible else ""
+        seen = f" on the {number_of_states(len(part.states))} seen" if self.irreducible else ""
         return f"Mixing of {part.describes}{seen}{steps} ({level})"
 
-    def document(self) -> dict[str, Any]:
+    def document(self) -> dict[str, object]:
         """The report as dicts, arrays and numbers."""
         plain = {name: value for name, value in vars(self).items() if name != "mixing"}
         parts = {name: plain[name] and plain[name].document() for name in ("largest_class", "lazy")}
@@ -103,230 +101,67 @@ class Report:
         checks = {"order_check": check, "agreement": asdict(self.agreement) | {"reject": self.runs_disagree}}
         return self.mixing.document() | plain | parts | checks | {"transitions": int(self.counts.sum())}
 
-    def __repr__(self) -> str:
-        lines = [f"{len(self.states):,} states, {self.counts.sum():,} transitions"]
-        for part in filter(None, (self.mixing, self.largest_class, self.lazy)):
-            lines.append(f"{self.heading(part)}:")
-            lines += [
-                f"  {name:20} {i.estimate:<12.6g} [{i.low:.6g}, {i.high:.6g}]" for name, i in part.quantities.items()
-            ]
-        return "\n".join([*lines, *self.notes])
-
-
-def estimate_chain(
-    data: Any,
-    *,
-    alpha: float | str = 0.0,
-    delta: float | str = 0.05,
-    lag: int | str = 1,
-    sliding: bool = False,
-    holds: Holds | None = None,
-    method: str = "posterior",
-    threshold: float | str = 0.25,
-    draws: int | str | None = None,
-    seed: int | str = 0,
-    assume_markov: bool = False,
-    **reading: Any,
-) -> Report:
-    """Estimate a chain and its mixing from anything that :func:`read_observations` takes, with its options.
-
-    With a positive ``alpha`` the gaps and times are those of ``αI + (1 - α)M``. ``lag`` keeps every ``lag``-th state
-    of each run. With ``sliding``, the point estimates use all pairs that far apart; the intervals never do, since such
-    pairs overlap. Where the data refute a single first-order chain there are no intervals, unless ``assume_markov``.
-    """
-    alpha, lag = check_alpha(parse_real(alpha)), check_lag(lag)
-    draws = None if draws is None else parse_whole(draws)
-    settings = Settings(
-        check_fraction("delta", parse_real(delta)), method, parse_real(threshold), draws, parse_whole(seed)
-    )
-    holds = _check_holds(holds, method)
-    found = read_observations(data, **reading)
-    skipped, overlapping = found.skipped(lag), sliding and lag > 1
-    evidence = _single_steps(found, skipped, lag, overlapping=overlapping)
-    counts, skipped_counts = evidence.weights, evidence.counts if overlapping else None
-    pairs = found.pairs_across_gaps(lag) if overlapping else skipped.pairs_across_gaps()
-    if len(pairs.counts):
-        evidence = evidence.with_gaps(pairs, sharpen=method == "posterior" and not overlapping, seed=settings.seed)
-    if not evidence.weights.any():
-        most = "one observation" if lag == 1 else f"{lag:,} observations"
-        raise InputError(f"{found.name} holds no transition: no run has more than {most} in a row.")
-    order, agreement = check_order(skipped, seed=settings.seed), check_agreement(skipped, seed=settings.seed)
-    fault = _refutation(order, agreement)
-    withheld = None if assume_markov or method == "none" else fault
-    fit = _Fit(settings._replace(method="none") if withheld else settings, lag, alpha, holds)
-    whole, mixing, largest, lazy = fit.parts(evidence)
-    whole = without_intervals(whole) if withheld else whole
-    empty = _rows_without_data(evidence)
-    structure = exact.structure(_support(evidence.weights))
-    irreducible = structure.irreducible and not empty
-    notes = [*found.notes, *evidence.notes, *fit.notes, *_check_notes(order, fault, settings.delta, bool(withheld))]
-    return Report(
-        states=evidence.states,
-        observations=found.length,
-        runs=found.run_count,
-        lag=lag,
-        delta=settings.delta,
-        method=(largest or mixing).method,
-        counts=counts,
-        skipped_counts=skipped_counts,
-        pairs_across_gaps=evidence.pairs_across_gaps,
-        transition_matrix=whole.matrix,
-        transition_matrix_low=whole.matrix_low,
-        transition_matrix_high=whole.matrix_high,
-        rows_without_data=empty,
-        irreducible=irreducible,
-        period=structure.period if irreducible else None,
-        mixing=mixing,
-        largest_class=largest,
-        lazy=lazy,
-        order_check=order,
-        agreement=agreement,
-        intervals_withheld=withheld,
-        notes=tuple(dict.fromkeys(notes)),
-    )
-
-
-def _check_holds(holds: Holds | None, method: str) -> Holds:
-    """Random holds only add noise, so they are the default just for the methods that need a lazy trajectory."""
-    if method not in intervals.METHODS:
-        raise unknown_name("interval method", method, intervals.METHODS)
-    if holds is None:
-        return "mean" if method == "none" or intervals.METHODS[method].lazy else "random"
-    if holds not in ("random", "mean"):
-        raise unknown_name("value of holds", holds, ("random", "mean"))
-    return holds
-
-
-def _single_steps(found: Observations, skipped: Observations, lag: int, *, overlapping: bool) -> Evidence:
-    if not overlapping:
-        return Evidence(skipped.states, skipped.counts, skipped.counts)
-    note = "The estimates are from overlapping pairs, and the intervals from the skipped runs alone."
-    return Evidence(found.states, found.sliding_counts(lag), skipped.counts_over(found.states), notes=(note,))
-
-
-def _refutation(order: OrderCheck, agreement: Agreement) -> str | None:
-    """What, if anything, shows beyond doubt that the data are not of one first-order chain."""
-    faults = {
-        "the runs disagree with each other": agreement.runs_p_value,
-        "the first and second halves of the runs disagree": agreement.halves_p_value,
-        # Far in the tail, each of the two laws errs on some thin tables where the other does not.
-        "the data reject a first-order chain": max(order.p_value, order.chi2_p_value),
-    }
-    found = [f"{text} ({p_text(p)})" for text, p in faults.items() if p <= STRICT_LEVEL]
-    return ", and ".join(found) or None
-
-
-def _check_notes(order: OrderCheck, fault: str | None, delta: float, withheld: bool) -> list[str]:
-    remedy = "A longer --lag, or --order, may fit data with memory."
-    if withheld:
-        return [
-            f"No interval is given, since {fault}. The estimates are those of the pooled counts, and the process may "
-            f"mix far more slowly. {remedy} To have the intervals of one first-order chain, pass --assume-markov."
-        ]
-    if fault is not None:
-        return [f"The results assume one first-order chain, but {fault}. {remedy}"]
-    if order.p_value <= delta:
-        return [f"The data reject a first-order chain (p = {order.p_value:.2g}), which the intervals assume. {remedy}"]
-    return []
-
-
-@dataclass(frozen=True)
-class _Fit:
-    settings: Settings
-    lag: int
-    alpha: float
-    holds: Holds
-    notes: list[str] = field(default_factory=list)
-
-    def parts(self, evidence: Evidence) -> tuple[Inference, Mixing, Mixing | None, Mixing | None]:
-        """The matrix, and the mixing of the chain, of its largest class and of its lazy version, where they apply."""
-        states, weights, empty = evidence.states, evidence.weights, _rows_without_data(evidence)
-        structure, name, largest, lazy = exact.structure(_support(weights)), "the chain", None, None
-        if structure.irreducible and not empty:
-            whole, mixing = self.mixing(evidence, name)
+    def tables(self) -> Iterator[Table]:
+        size = len(self.states)
+        yield Table(("data", "value"), [(name, show(value)) for name, value in self._facts()])
+        if size <= _SHOWN_STATES:
+            by_state = zip(
+                self.states, self.transition_matrix, self.counts.sum(axis=1), self.mixing.stationary, strict=True
+            )
+            rows = [(state, *row, total, share) for state, row, total, share in by_state]
+            yield Table(("from", *self.states, "transitions", "stationary"), rows, "Transition matrix")
         else:
-            whole = evidence.infer(self.settings, quantities=())
-            mixing = _unknown_mixing(states, self.alpha, self.settings.for_states(len(states)).method)
-            members = max(structure.classes, key=lambda c: (len(c) > 1, weights[np.ix_(c, c)].sum()))
-            evidence, name = (
-                evidence.restricted(members),
-                f"{name} kept to {len(members):,} of its {len(states):,} states",
-            )
-            self.notes.extend(_reducible_notes(states, empty, members))
-            if len(members) > 1:
-                largest = self.mixing(evidence, name)[1]
-        if largest is not None or not np.isnan(mixing.stationary).any():
-            self.notes.append(
-                f"The stationary law, gaps and times are only of the {_number_of_states(len(evidence.states))} seen"
-                f"{' to communicate' if largest else ''}. No trajectory can rule out more states that it never "
-                "reached, and with them the chain may mix far more slowly."
-            )
-        if len(evidence.states) > 1 and self.alpha == 0 and (cycle := exact.period(_support(evidence.weights))) > 1:
-            self.notes.append(
-                f"The data look periodic, with period {cycle}: such a chain never mixes. The ½-lazy chain does, but "
-                "its gaps and times cannot be converted back."
-            )
-            lazy = replace(self, alpha=_PERIODIC_ALPHA, holds="mean").mixing(evidence, name)[1]
-        return whole, mixing, largest, lazy
+            yield Table(("Transition matrix",), [(f"{size:,} x {size:,}: see --format csv or json",)])
+        for part in self.parts:
+            yield interval_table(part.quantities, self.heading(part))
 
-    def mixing(self, evidence: Evidence, name: str) -> tuple[Inference, Mixing]:
-        """The matrix and the stationary law are always from the data as they are: lazifying only adds noise there."""
-        alpha, size = self.alpha, len(evidence.states)
-        if alpha > 0 and self.holds == "random":
-            whole = evidence.infer(self.settings, quantities=("pi_min",))
-            others = [quantity for quantity in intervals.QUANTITIES if quantity != "pi_min"]
-            slow = evidence.lazified(alpha, self.settings.seed).infer(self.settings, quantities=others)
-            chain = Chain.from_matrix(slow.matrix)
-        else:
-            whole = slow = evidence.infer(self.settings, alpha=alpha)
-            chain = Chain.from_matrix(whole.matrix).lazy(alpha)
-        method = self.settings.for_states(size).method
-        if method != self.settings.method:
-            self.notes.append(
-                f"Posterior draws cannot serve {size:,} states at this level, so the intervals are {method} ones."
-            )
-        self.notes.extend((*whole.notes, *slow.notes))
-        timescales = self.lag * exact.implied_timescales(chain, _TIMESCALES)
-        quantities = whole.quantities | slow.quantities
-        return whole, Mixing(
-            _describe(name, alpha), alpha, evidence.states, whole.stationary, quantities, timescales, method
-        )
+    def remarks(self) -> tuple[str, ...]:
+        return self.notes
 
+    def tidy(self) -> Table:
+        """Every estimate and count, one a row, as ``--format csv`` prints them."""
+        return Table(("quantity", "of", "state", "next_state", "estimate", "low", "high"), self._tidy_rows())
 
-def _rows_without_data(evidence: Evidence) -> tuple[str, ...]:
-    return tuple(state for state, row in zip(evidence.states, evidence.weights, strict=True) if not row.any())
+    def _facts(self) -> Iterator[tuple[str, object]]:
+        check = self.order_check
+        yield "states", len(self.states)
+        yield "observations", self.observations
+        yield "runs", self.runs
+        yield "transitions" if self.lag == 1 else f"transitions at lag {self.lag}", int(self.counts.sum())
+        if self.pairs_across_gaps:
+            yield "pairs across gaps", self.pairs_across_gaps
+        yield "irreducible", self.irreducible
+        yield "period", self.period
+        yield "first order rejected", self.first_order_rejected
+        statistic = f"G = {check.statistic:.5g} on {check.degrees_of_freedom:,} df"
+        yield "order 1 against 2", f"{statistic}, {_p_text(check.p_value)}"
+        yield "runs or halves disagree", self.runs_disagree
+        if self.runs > 1:
+            yield "runs against each other", _p_text(self.agreement.runs_p_value)
+        yield "first halves against second", _p_text(self.agreement.halves_p_value)
+
+    def _tidy_rows(self) -> Iterator[tuple[object, ...]]:
+        for part in self.parts:
+            for name, interval in part.quantities.items():
+                yield name, part.describes, None, None, interval.estimate, interval.low, interval.high
+            for rank, timescale in enumerate(part.implied_timescales, 1):
+                yield f"implied_timescale_{rank}", part.describes, None, None, timescale, None, None
+            for state, share in zip(part.states, part.stationary, strict=True):
+                yield "stationary", part.describes, state, None, share, None, None
+        yield "order_check_p_value", "the data", None, None, self.order_check.p_value, None, None
+        for name, p_value in vars(self.agreement).items():
+            yield f"agreement_{name}", "the data", None, None, p_value, None, None
+        matrices = self.transition_matrix, self.transition_matrix_low, self.transition_matrix_high
+        for i, state in enumerate(self.states):
+            for following, *values in zip(self.states, *(matrix[i].tolist() for matrix in matrices), strict=True):
+                yield "transition_matrix", "the chain", state, following, *values
+        for i, j in zip(*self.counts.nonzero(), strict=True):
+            yield "counts", "the data", self.states[i], self.states[j], self.counts[i, j], None, None
 
 
-def _number_of_states(size: int) -> str:
+def number_of_states(size: int) -> str:
     return "one state" if size == 1 else f"{size:,} states"
 
 
-def _describe(name: str, alpha: float) -> str:
-    return f"the {alpha:g}-lazy version of {name}" if alpha else name
-
-
-def _support(counts: IntArray) -> Chain:
-    """A chain with the transitions that were seen, in which a state without data stays put."""
-    seen = (counts > 0) | np.diag(~counts.any(axis=1))
-    return Chain.from_matrix(seen / seen.sum(axis=1, keepdims=True))
-
-
-def _unknown_mixing(states: tuple[str, ...], alpha: float, method: str) -> Mixing:
-    gap, time = (0.0, 1.0), (1.0, math.inf)
-    whole = {"pi_min": (0.0, 1 / len(states)), "absolute_gap": gap, "relaxation_time": time}
-    whole |= {"pseudo_spectral_gap": gap, "mixing_time": time, "average_mixing_time": time}
-    quantities = {name: Interval(math.nan, *ends, vacuous=True) for name, ends in whole.items()}
-    law = np.full(len(states), np.nan)
-    return Mixing(_describe("the chain", alpha), alpha, states, law, quantities, np.zeros(0), method)
-
-
-def _reducible_notes(states: tuple[str, ...], empty: tuple[str, ...], members: IntArray) -> list[str]:
-    notes = [f"No transition from {quoted(empty)} was seen, so the matrix has no estimate there."] if empty else []
-    notes.append(
-        "The data look reducible: the transitions seen do not lead from every state to every other. "
-        "So the stationary law, gaps and mixing times of the whole chain are unknown."
-    )
-    if len(members) > 1:
-        outside = quoted(states[k] for k in np.setdiff1d(np.arange(len(states)), members))
-        notes.append(f"The largest communicating class is reported apart. It leaves out {outside}.")
-    return notes
+def _p_text(value: float) -> str:
+    return f"p = {show(float(f'{value:.3g}'))}"

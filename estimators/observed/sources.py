@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -21,6 +21,12 @@ from estimators.observed.layout import refuse_tall_grid
 from estimators.observed.options import DataReading
 from estimators.observed.tables import Runs, joined, table_runs
 from estimators.observed.timeline import Timeline
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+type DataLike = str | os.PathLike[str] | Iterable[object]
+"""A path or several, a DataFrame, an array, a sequence of labels, or a list or dict of such sequences."""
 
 CHUNK = 2**17  # Codes stay in a core's cache between being made and being counted.
 _WINDOW_BYTES = 2**24  # How much of a .npy file is mapped at a time.
@@ -60,19 +66,19 @@ class Source:
         return Source(self.name, lambda: skip(self.chunks(), lag))
 
 
-def open_sources(data: Any, reading: DataReading, alphabet: Alphabet) -> list[Source]:
-    """A path or several, a DataFrame, an array, a sequence of labels, or a list of such sequences."""
+def open_sources(data: DataLike, reading: DataReading, alphabet: Alphabet) -> list[Source]:
     if isinstance(data, str | os.PathLike):
         return _file_sources(Path(data).expanduser(), reading, alphabet)
     if hasattr(data, "iloc"):
-        if data.ndim == 2:
-            return _table_sources(_frame_table(data), reading, alphabet)
-        data = data.to_numpy()
+        frame = cast("DataFrame", data)  # Or a Series.
+        if frame.ndim == 2:
+            return _table_sources(_frame_table(frame), reading, alphabet)
+        data = frame.to_numpy()
     if isinstance(data, np.ndarray):
         return [_array_source("the data", lambda: data, reading, alphabet)]
     if not isinstance(data, Iterable):
         raise InputError(f"observations are a path, a table, an array or a sequence, not {type(data).__name__}.")
-    items = list(data.values() if isinstance(data, Mapping) else data)
+    items: list[Any] = list(data.values() if isinstance(data, Mapping) else data)
     if items and all(
         isinstance(item, os.PathLike) or (isinstance(item, str) and "." in item and os.path.isfile(item))
         for item in items
@@ -106,7 +112,7 @@ def _table_sources(table: files.Table, reading: DataReading, alphabet: Alphabet)
     return [_coded_source(table.path.name, runs, notes, reading, alphabet) for runs in sequences]
 
 
-def _frame_table(frame: Any) -> files.Table:
+def _frame_table(frame: DataFrame) -> files.Table:
     if any(frame.index.names):
         frame = frame.reset_index()
     cells = frame.astype(str).where(frame.notna(), "").to_numpy().tolist()
@@ -211,5 +217,5 @@ def _fasta_runs(path: Path, alphabet: Alphabet) -> tuple[Runs, list[str]]:
         lookup[ord(letter)] = code
     values = ["NA" if letter in unknown and letter not in (alphabet.declared or ()) else letter for letter in letters]
     gaps = [letter for letter, value in zip(letters, values, strict=True) if letter != value]
-    notes = [f"Read {', '.join(gaps)} as NA, an unknown residue."] * bool(gaps)
+    notes = [f"Read {', '.join(gaps)} as NA, an unknown residue."] if gaps else []
     return Runs(Coded(np.frombuffer(body.translate(lookup), np.int8), values)), notes

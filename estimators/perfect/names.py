@@ -6,6 +6,7 @@ from estimators.errors import InputError
 from estimators.numbers import MAX_LENGTH, parse_whole
 
 Coupling = Literal["independent", "shared"]
+MAX_LOOK_BACK = 2**30
 
 
 def check_cap(steps: object) -> int:

@@ -6,7 +6,6 @@ tried affect the cost alone.
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -17,11 +16,10 @@ from estimators.compiled import kernel
 from estimators.errors import InputError
 from estimators.numbers import parse_whole
 from estimators.perfect.coupling import Maps, maps_of, move_walks, start_everywhere
-from estimators.perfect.names import Coupling, check_cap
+from estimators.perfect.names import MAX_LOOK_BACK, Coupling, check_cap
 from estimators.samplers.streams import Stream
 
 MAX_SAMPLES = 10**9
-MAX_LOOK_BACK = 2**30
 _BATCH = 2**16
 _MOVES_A_CALL = 2**25  # Ctrl-C is heard between calls.
 
@@ -31,7 +29,7 @@ class NoCoalescenceError(InputError):
 
 
 def perfect_samples(
-    chain: Any,
+    chain: chains.ChainLike,
     count: int,
     *,
     seed: int = 0,

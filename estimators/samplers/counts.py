@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 import numpy as np
+import scipy
 
 from estimators.arrays import FloatArray, IntArray, WordArray
 from estimators.chains.chain import Chain
+from estimators.chains.like import ChainLike
 from estimators.chains.load import as_chain
 from estimators.errors import InputError, unknown_name
 from estimators.numbers import check_length, parse_whole
@@ -55,20 +57,43 @@ class CountBatch:
 
 
 def sample_counts(
-    matrix: Any,
+    matrix: ChainLike,
     length: float,
     *,
     replicates: int,
     seed: int,
     start: int | str | FloatArray = 0,
     method: Method = "auto",
-) -> Any:
-    """Count the transitions of independent trajectories of ``length`` states each.
+) -> IntArray | scipy.sparse.coo_array:
+    """Count the transitions of independent trajectories, without holding the trajectories.
 
-    Returns integer counts shaped ``(replicates, d, d)``: a NumPy array, or a SciPy ``coo_array`` for a
-    chain of over 2,048 states of which under a tenth of the entries are positive. ``start`` is a state's
-    position or label, a law, or ``"stationary"``. Every method draws from the same law, and replicate r
-    is the same however many are asked for.
+    Parameters
+    ----------
+    matrix : ChainLike
+        A chain, or whatever :func:`as_chain` takes.
+    length : int
+        The number of states in each trajectory, up to 1e15.
+    replicates : int
+        The number of trajectories. Each is the same however many are asked for.
+    seed : int
+        Keys every random draw.
+    start : int, str or array
+        Where each trajectory starts: a state's position or label, a law over the states, or ``"stationary"``.
+    method : {"auto", "step", "leap"}
+        ``"step"`` walks each trajectory, and ``"leap"`` draws its counts at once, which is far faster if it is long.
+        Both draw from the same law, and ``"auto"`` chooses by a fixed rule.
+
+    Returns
+    -------
+    numpy.ndarray or scipy.sparse.coo_array
+        Integer counts shaped ``(replicates, d, d)``, for a chain of d states. They are sparse if d is over 2,048 and
+        under a tenth of the chain's entries are positive.
+
+    Examples
+    --------
+    >>> counts = lazychain.sample_counts("birth-death:d=4", 1000, replicates=3, seed=1)
+    >>> counts.shape, counts.sum(axis=(1, 2)).tolist()
+    ((3, 4, 4), [999, 999, 999])
     """
     chain, replicates = as_chain(matrix), parse_whole(replicates)
     sparse = chain.size > MAX_LEAP_STATES and 10 * chain.edges < chain.size**2
@@ -90,16 +115,14 @@ def sample_counts(
         by_edge[batch.rows] = batch.by_edge
     if not sparse:
         return chain.to_dense(by_edge)
-    from scipy.sparse import coo_array
-
     taken = by_edge > 0
     axes = np.arange(replicates)[:, None], chain.sources, chain.targets
     where = tuple(np.broadcast_to(axis.astype(np.int32), taken.shape)[taken] for axis in axes)
-    return coo_array((by_edge[taken], where), shape=(replicates, chain.size, chain.size))
+    return scipy.sparse.coo_array((by_edge[taken], where), shape=(replicates, chain.size, chain.size))
 
 
 def iter_counts(
-    chain: Any,
+    chain: ChainLike,
     lengths: Iterable[float] | float,
     *,
     stream: Stream | int,

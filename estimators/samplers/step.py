@@ -148,11 +148,11 @@ def _walk(
                 _take_strides(slots, words, outcomes, rows, lanes, tallies)
             if taken is not None:
                 for lane in range(lanes):
-                    own = taken[first + lane, done * steps :]
+                    path = taken[first + lane, done * steps :]
                     for step in range(steps):
                         for row in range(rows):
                             stride = edge_of(words[Word(row * LANES + lane)])
-                            own[Word(row * steps + step)] = edges[stride, step] if steps > 1 else stride
+                            path[Word(row * steps + step)] = edges[stride, step] if steps > 1 else stride
         for lane in range(lanes):
             for part in range(4):
                 generators[first + lane, part] = lane_generators[part * LANES + lane]

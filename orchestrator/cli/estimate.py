@@ -1,18 +1,20 @@
 """``lazychain estimate``."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from estimators import observed
-from estimators.errors import InputError
+from estimators import memory, observed
+from estimators.display import show
 from estimators.observed.options import DataReading
-from orchestrator.cli.estimate_first_order import show_chain
-from orchestrator.cli.estimate_memory import show_memory
+from orchestrator import plotting
 from orchestrator.cli.options import option_group
-from orchestrator.cli.output import FormatOption
-from orchestrator.cli.pictures import PlotOption
+from orchestrator.cli.output import Format, FormatOption, emit, note, print_result
+from orchestrator.cli.saving import ForceOption, PlotOption, save_picture
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Files = Annotated[
     list[Path], typer.Argument(help="Tables, plain tokens, FASTA, .npy, .npz or JSON.", metavar="FILE...")
@@ -46,7 +48,10 @@ def command(
         bool, typer.Option("--assume-markov", help="Give intervals even if the data refute one first-order chain.")
     ] = False,
     order: Annotated[
-        str | None, typer.Option(help="Estimate a chain with this much memory: a number, or `auto`.")
+        str | None,
+        typer.Option(
+            help="Estimate a chain with this much memory: a number, or `auto`, which gives radii only with --decay."
+        ),
     ] = None,
     decay: Annotated[
         str | None, typer.Option(metavar="C,RHO", help="With --order: assume that dependencies die down as c·rho^i.")
@@ -54,19 +59,12 @@ def command(
     draws: Annotated[int | None, typer.Option(help="The number of posterior draws.")] = None,
     seed: Seed = 0,
     plot: PlotOption = None,
+    force: ForceOption = False,
     output: FormatOption = "table",
 ) -> None:
     """Estimate a chain and its mixing, with intervals, from observed trajectories."""
-    if order is None and decay is not None:
-        raise InputError("--decay needs --order.")
-    if order is not None and (alpha or sliding or draws is not None or (method, threshold) != ("posterior", 0.25)):
-        raise InputError("--order cannot be combined with --alpha, --sliding, --interval, --threshold or --draws.")
-    found = observed.read_observations(files, **vars(reading))
-    if order is not None:
-        show_memory(found.skipped(lag), order, delta, decay, output, plot)
-        return
-    report = observed.estimate_chain(
-        found,
+    report = observed.estimate(
+        files,
         alpha=alpha,
         holds=holds,
         delta=delta,
@@ -77,5 +75,32 @@ def command(
         draws=draws,
         seed=seed,
         assume_markov=assume_markov,
+        order=order,
+        decay=decay,
+        **vars(reading),
     )
-    show_chain(report, output, plot)
+    if isinstance(report, observed.Report):
+        print_result(report, output, document=report.document(), tidy=report.tidy())
+    else:
+        _print_contexts(report, output)
+    if plot is not None:
+        save_picture(_draw(report), plot, force=force)
+
+
+def _draw(report: observed.Report | memory.MemoryReport) -> Figure:
+    if isinstance(report, observed.Report):
+        return plotting.draw_estimate(report)
+    return plotting.draw_contexts(report.document(most=memory.SHOWN_CONTEXTS))
+
+
+def _print_contexts(report: memory.MemoryReport, output: Format) -> None:
+    """A table for reading has only the most visited contexts. CSV and JSON have all that fit."""
+    if output == "table":
+        print_result(report, output, document=None)
+        return
+    if output == "json":
+        emit(output, document=report.document(), tables=[])
+    else:
+        emit(output, document=None, tables=list(report.tables(most=None)))
+    for text in report.remarks(most=None):
+        note(show(text))

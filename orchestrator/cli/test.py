@@ -9,12 +9,7 @@ from estimators.chains.reading import Reading
 from estimators.observed.options import DataReading
 from orchestrator.cli.estimate import Files, Seed
 from orchestrator.cli.options import option_group
-from orchestrator.cli.output import FormatOption, Table, emit, note, show
-
-_SHOWN = (
-    *("reference", "transitions", "runs", "method", "statistic_name", "statistic", "simulations"),
-    *("p_value", "delta", "reject", "distance", "distance_bound"),
-)
+from orchestrator.cli.output import FormatOption, one_row, print_result
 
 
 @option_group("reading", Reading, "Reading the reference")
@@ -39,7 +34,7 @@ def command(
     output: FormatOption = "table",
 ) -> None:
     """Test whether observed trajectories follow a reference chain. The exit status is 0 whatever the verdict."""
-    result = observed.compare_to_chain(
+    result = observed.test(
         files,
         reference,
         delta=delta,
@@ -49,18 +44,7 @@ def command(
         epsilon=epsilon,
         seed=seed,
         exact=exact,
-        reference_reading=reading,
+        **vars(reading),
         **vars(data_reading),
     )
-    document = result.document()
-    keys = list(_SHOWN)
-    if epsilon is not None:
-        keys.append("certified")
-    if result.reference_transitions is not None:
-        keys.append("reference_transitions")
-    if result.lag > 1:
-        keys.append("lag")
-    table = Table(("test", "value"), [(key, show(document[key])) for key in keys])
-    emit(output, document=document, tables=[table], tidy=Table(keys, [[document[key] for key in keys]]))
-    for text in result.notes:
-        note(show(text))
+    print_result(result, output, document=result.document(), tidy=one_row(result.facts()))
