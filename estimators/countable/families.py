@@ -8,14 +8,22 @@ from functools import lru_cache
 from typing import Self
 
 import numpy as np
+from scipy.special import zeta
 
 from estimators import exact
 from estimators.arrays import FloatArray, IntArray, WordArray
 from estimators.chains.chain import Chain
 from estimators.chains.families import birth_death
-from estimators.chains.spec import by_name, expand_spec, only_member
+from estimators.countable.kernels import (
+    countdown_distances,
+    countdown_start,
+    countdown_steps,
+    geometric,
+    reflected_steps,
+)
 from estimators.errors import InputError
 from estimators.numbers import check_alpha
+from estimators.specs import by_name, expand_spec, only_member
 
 _PIECE_STEPS = 2**20
 _WINDOW = 1024
@@ -65,13 +73,9 @@ class ReflectedWalk(CountableChain):
         return exact.average_mixing_time(_finite_walk(self), threshold)
 
     def _stationary_state(self, generator: WordArray) -> int:
-        from estimators.countable.kernels import geometric
-
         return geometric(generator, self.parameter / (1 - self.parameter))
 
     def _walk(self, generator: WordArray, path: IntArray) -> None:
-        from estimators.countable.kernels import reflected_steps
-
         reflected_steps(generator, self.parameter, self.alpha, path)
 
 
@@ -94,15 +98,9 @@ class Countdown(CountableChain):
         return float(within[0] + 1) if len(within) else math.nan
 
     def _stationary_state(self, generator: WordArray) -> int:
-        from estimators.countable.kernels import countdown_start
-
         return countdown_start(generator, self.parameter)
 
     def _walk(self, generator: WordArray, path: IntArray) -> None:
-        from scipy.special import zeta
-
-        from estimators.countable.kernels import countdown_steps
-
         countdown_steps(generator, self.parameter, 1 / zeta(self.parameter + 2), self.alpha, path)
 
 
@@ -113,10 +111,6 @@ def _countdown_curve(chain: Countdown) -> FloatArray:
     From beyond the window, the chain is still counting down, at distance 1 but for the mass of a few far
     states. And a jump beyond it lands with less than π's own mass there, so it adds nothing to the sum.
     """
-    from scipy.special import zeta
-
-    from estimators.countable.kernels import countdown_distances
-
     b, states = chain.parameter, np.arange(1.0, _WINDOW + 1)
     jumps, law = states ** -(b + 2) / zeta(b + 2), zeta(b + 2, states) / zeta(b + 1)
     beyond = (zeta(b + 1, _WINDOW + 1) - _WINDOW * zeta(b + 2, _WINDOW + 1)) / zeta(b + 1)

@@ -25,8 +25,6 @@ from .lags import estimator_lag as estimator_lag
 from .lags import interval_lag as interval_lag
 from .mixing import MIXING_TIME_ESTIMATORS as MIXING_TIME_ESTIMATORS
 from .mixing import contraction_coefficient as contraction_coefficient
-from .own import apply_own as apply_own
-from .own import check_matrices as check_matrices
 from .pi_min import PI_MIN_ESTIMATORS as PI_MIN_ESTIMATORS
 from .plug_in import fitted_matrix as fitted_matrix
 from .problems import ERRORS as ERRORS
@@ -50,5 +48,7 @@ from .transition_matrix import smoothed_matrix as smoothed_matrix
 from .transition_matrix import transition_matrix_problem as transition_matrix_problem
 from .unfolding import StepwiseUnfolding as StepwiseUnfolding
 from .unfolding import Unfolding as Unfolding
+from .user_estimators import apply_own as apply_own
+from .user_estimators import check_matrices as check_matrices
 from .worst_start import WorstStarts as WorstStarts
 from .worst_start import worst_starts as worst_starts

@@ -8,12 +8,13 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
 
 from estimators.arrays import BoolArray, FloatArray, IntArray
+from estimators.broadcasting import Numbers
 from estimators.errors import InputError, unknown_name
 from estimators.estimation.checks import MAX_LAG, check_max_lag
 from estimators.estimation.plug_in import fitted_matrix
@@ -52,7 +53,7 @@ def beta_of_counts(tables: IntArray) -> FloatArray:
         return np.abs(tables - rows[..., :, None] * law[..., None, :]).sum(-1).sum(-1) / (2 * rows.sum(axis=-1))
 
 
-def beta_of_sparse_counts(table: Any) -> float:
+def beta_of_sparse_counts(table: csr_array) -> float:
     """The same from a SciPy sparse table: the pairs never seen contribute all of their ``π̂_x π̂_y``."""
     if table.nnz == 0:
         return math.nan
@@ -66,14 +67,12 @@ def pair_beta(sample: Sample, lags: Sequence[int], *, overlapping: bool = False)
     if sample.size <= DENSE_STATES or sample.pieces is None:
         return beta_of_counts(sample.overlapping(lags) if overlapping else sample.skipped(lags))
     tables = _sparse_tables(sample.pieces(), lags, overlapping, len(sample.visits), sample.size)
-    return np.array([[beta_of_sparse_counts(table) for table in own] for own in tables])
+    return np.array([[beta_of_sparse_counts(table) for table in by_lag] for by_lag in tables])
 
 
 def _sparse_tables(
     pieces: Iterator[Piece], lags: Sequence[int], overlapping: bool, replicates: int, size: int
-) -> list[list[Any]]:
-    from scipy.sparse import csr_array
-
+) -> list[list[csr_array]]:
     tables = [[csr_array((size, size), dtype=np.int64) for _ in lags] for _ in range(replicates)]
     held, position = np.empty((replicates, 0), np.int32), 0
     for piece in pieces:
@@ -81,8 +80,9 @@ def _sparse_tables(
         for index, lag in enumerate(lags):
             first = max(position, lag) if overlapping else max(lag, -(-position // lag) * lag)
             ends = np.arange(first, position + piece.shape[1], 1 if overlapping else lag) - position + held.shape[1]
-            for path, own in zip(window, tables, strict=True):
-                own[index] += csr_array((np.ones(len(ends), np.int64), (path[ends - lag], path[ends])), (size, size))
+            for path, by_lag in zip(window, tables, strict=True):
+                pairs = path[ends - lag], path[ends]
+                by_lag[index] += csr_array((np.ones(len(ends), np.int64), pairs), (size, size))
         held, position = window[:, -max(lags) :], position + piece.shape[1]
     return tables
 
@@ -108,7 +108,7 @@ def plug_in(sample: Sample, tuning: Tuning) -> AverageMixing:
 
 
 def _result(
-    sample: Sample, tuning: Tuning, time: FloatArray, beta: FloatArray, censored: BoolArray, pairs: Any
+    sample: Sample, tuning: Tuning, time: FloatArray, beta: FloatArray, censored: BoolArray, pairs: IntArray | int
 ) -> AverageMixing:
     with np.errstate(divide="ignore"):
         floor = np.sqrt(sample.visits / sample.length).sum(axis=-1) ** 2 / np.sqrt(2 * np.pi * np.maximum(pairs, 0))
@@ -166,7 +166,7 @@ def estimate_average_mixing(
     return AverageMixing(**{name: values[0] for name, values in vars(result).items()})
 
 
-def average_mixing_sample_complexity(*, mixing_time: Any, spread: Any, accuracy: Any) -> Any:
+def average_mixing_sample_complexity(*, mixing_time: Numbers, spread: Numbers, accuracy: Numbers) -> Numbers:
     """Wolfer and Alquier's length for ``sup_s |β̃(s) - β(s)| ≤ accuracy``, at p = 2 and with constant 1.
 
     ``spread`` is ``(Σ_xy Q_xy^(1/4))²``, with ``Q_xy = π_x π_y`` as at long lags.

@@ -5,11 +5,11 @@ and takes single steps only at the end. The law is exact, and the cost grows wit
 """
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
 from estimators.arrays import IntArray, WordArray
+from estimators.broadcasting import Numbers
 from estimators.chains.chain import Chain
 from estimators.compiled import kernel
 from estimators.samplers.alias import AliasTables, alias_tables, draw_edge
@@ -28,14 +28,16 @@ def cover_times(chain: Chain, visits: int, *, stream: Stream, replicates: range,
     """For each replicate, the least m such that every state occurs ``visits`` times among ``X_1, ..., X_m``."""
     lengths, size = np.ones(len(replicates), np.int64), max(1, _BATCH_ENTRIES // chain.edges)
     for first in range(0, len(replicates), size):
-        batch, own = replicates[first : first + size], lengths[first : first + size]
+        batch, taken = replicates[first : first + size], lengths[first : first + size]
         states, generators = first_states(start, stream.child("start"), batch), stream.child("cover").states(batch)
         owed = np.full((len(batch), chain.size), visits, np.int64)
         owed[np.arange(len(batch)), states] -= 1
-        _leap(chain, generators, states, owed, own)
+        _leap(chain, generators, states, owed, taken)
         debts = owed.sum(axis=1)
         while debts.any():
-            _step(alias_tables(chain), chain.targets, generators, states, owed, debts, own, np.empty(_LANES, np.int64))
+            _step(
+                alias_tables(chain), chain.targets, generators, states, owed, debts, taken, np.empty(_LANES, np.int64)
+            )
     return lengths
 
 
@@ -55,13 +57,13 @@ def _leap(chain: Chain, generators: WordArray, states: IntArray, owed: IntArray,
     """Each trajectory leaps by the largest power of 2 within its debt, those with the largest debts first."""
     while (steps := 1 << int(owed.sum(axis=1).max()).bit_length() >> 1) >= _least_leap(chain):
         rows = np.flatnonzero(owed.sum(axis=1) >= steps)
-        own, last = generators[rows], states[rows]
-        counts = leap(chain, steps, own, last, route=choose_route(chain, steps + 1, "leap"))
+        leaping, last = generators[rows], states[rows]
+        counts = leap(chain, steps, leaping, last, route=choose_route(chain, steps + 1, "leap"))
         arrivals = np.add.reduceat(counts, chain.row_starts[:-1], axis=1)
         arrivals[np.arange(len(rows)), states[rows]] -= 1
         arrivals[np.arange(len(rows)), last] += 1
         owed[rows] = np.maximum(owed[rows] - arrivals, 0)
-        generators[rows], states[rows] = own, last
+        generators[rows], states[rows] = leaping, last
         lengths[rows] += steps
 
 
@@ -98,7 +100,7 @@ def _step(
                 lanes[lane] = lanes[busy]
 
 
-def cover_time_scale(*, pi_min: Any, gap: Any, visits: Any) -> Any:
+def cover_time_scale(*, pi_min: Numbers, gap: Numbers, visits: Numbers) -> Numbers:
     """Chan et al.'s ``1/(π* γ_ps) + k/π*``, which bounds the mean k-cover time up to logarithms."""
     with np.errstate(divide="ignore"):
         return (1 / gap + visits) / pi_min

@@ -8,17 +8,16 @@ solving it for φ(M) within ℓ(ε) and pulling the estimate back through g. By 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from estimators.arrays import FloatArray
 from estimators.chains.chain import Chain
 
 
 @dataclass(frozen=True)
-class Problem:
-    parameter: Callable[[Chain], Any]
+class Problem[Parameter]:
+    parameter: Callable[[Chain], Parameter]
     """θ."""
-    distance: Callable[[FloatArray, Any], FloatArray]
+    distance: Callable[[FloatArray, Parameter], FloatArray]
     """ρ, from a batch of estimates to the parameter."""
 
 

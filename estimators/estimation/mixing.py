@@ -32,9 +32,9 @@ def _largest_row_distance(columns: FloatArray, distances: FloatArray, out: Float
             for j in range(i):
                 distances[j] = 0.0
             for column in range(size):
-                own = columns[matrix, column, i]
+                entry = columns[matrix, column, i]
                 for j in range(i):
-                    distances[j] += abs(columns[matrix, column, j] - own)
+                    distances[j] += abs(columns[matrix, column, j] - entry)
             for j in range(i):
                 largest = max(largest, distances[j])
         out[matrix] = largest

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from estimators import exact
 from estimators.arrays import FloatArray
+from estimators.broadcasting import Numbers
 from estimators.chains.chain import Chain
 from estimators.estimation.framework import Problem
+from estimators.estimation.sample import Sample
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,8 @@ class Tuning:
 
 
 @dataclass(frozen=True)
-class Estimator:
-    estimate: Callable[[Any, Tuning], Any]
+class Estimator[Estimates]:
+    estimate: Callable[[Sample, Tuning], Estimates]
     """From a ``Sample`` to one estimate for each of its trajectories."""
     tables: Callable[[Tuning], int] | None = None
     """How many tables of skipped counts it needs at most. ``None`` if one-step counts are enough."""
@@ -60,13 +61,17 @@ PI_MIN_PROBLEM = Problem(lambda chain: float(exact.stationary_law(chain).min()),
 """Example 3.2(a). Laziness preserves π, so ``lazy_extension`` extends its solutions to periodic chains."""
 
 
-def pi_min_sample_complexity(*, pi_min: Any, lazy_gap: Any, alpha: Any, epsilon: Any, delta: Any) -> Any:
+def pi_min_sample_complexity(
+    *, pi_min: Numbers, lazy_gap: Numbers, alpha: Numbers, epsilon: Numbers, delta: Numbers
+) -> Numbers:
     """Fried and Wolfer's Lemma 4.2 with its unknown constant set to 1: a scaling law, not a guarantee."""
     with np.errstate(divide="ignore"):
         return np.log(1 / (pi_min * delta)) / (((1 - alpha) * epsilon) ** 2 * pi_min * lazy_gap)
 
 
-def gap_sample_complexity(*, states: Any, pi_min: Any, gap: Any, accuracy: Any, delta: Any) -> Any:
+def gap_sample_complexity(
+    *, states: Numbers, pi_min: Numbers, gap: Numbers, accuracy: Numbers, delta: Numbers
+) -> Numbers:
     """The m at which Hsu et al.'s error ``√(ln(d/δ) ln(m/(π* δ)) / (π* γ m))`` falls to ``accuracy``."""
     with np.errstate(divide="ignore"):
         length = scale = np.log(states / delta) / (pi_min * gap * accuracy**2)

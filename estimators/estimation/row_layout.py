@@ -58,7 +58,7 @@ class RowLayout:
         """Lay out a chain's transition matrix."""
         if self.support is None:
             return chain.matrix
-        own, known = (c.sources * c.size + c.targets for c in (chain, self.support))
+        entries, known = (c.sources * c.size + c.targets for c in (chain, self.support))
         by_edge = np.zeros(self.support.edges)
-        by_edge[np.searchsorted(known, own)] = chain.probabilities
+        by_edge[np.searchsorted(known, entries)] = chain.probabilities
         return self.arrange(by_edge)

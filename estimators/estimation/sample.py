@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,6 +16,7 @@ from estimators.estimation.checks import check_counts
 from estimators.estimation.unfolding import Unfolding
 from estimators.samplers.counts import CountBatch, Method, choose_route, walkers
 from estimators.samplers.starts import Start
+from estimators.samplers.step import Walkers
 from estimators.samplers.streams import Stream
 from estimators.samplers.variates import Word
 
@@ -86,7 +87,7 @@ class Sample:
         """Counts that ``iter_counts`` drew with these arguments, and trajectories that have exactly those counts."""
 
         def pieces() -> Iterator[Piece]:
-            walk: Any
+            walk: Walkers | Unfolding
             if choose_route(batch.chain, batch.length, method) == "step":
                 walk = walkers(batch.chain, stream=stream, replicates=batch.replicates, start=start)
             else:

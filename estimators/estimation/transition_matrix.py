@@ -6,12 +6,12 @@ The loss is ‖·‖∞, the largest ℓ1 norm of a row. Matrices are shaped ``(
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from estimators.arrays import FloatArray
+from estimators.broadcasting import Numbers
 from estimators.errors import InputError
 from estimators.estimation.framework import Extension, Problem, lazy_extension
 from estimators.estimation.row_layout import RowLayout
@@ -81,7 +81,7 @@ def row_distance(estimate: FloatArray, truth: FloatArray) -> FloatArray:
     return _row_sums(np.abs(errors, out=errors)).max(axis=-1)
 
 
-def transition_matrix_problem(layout: RowLayout) -> Problem:
+def transition_matrix_problem(layout: RowLayout) -> Problem[FloatArray]:
     return Problem(parameter=layout.matrix, distance=row_distance)
 
 
@@ -114,7 +114,9 @@ def check_mix(mix: float) -> float:
     return mix
 
 
-def matrix_sample_complexity(*, states: Any, pi_min: Any, gap: Any, start_norm: Any, accuracy: Any, delta: Any) -> Any:
+def matrix_sample_complexity(
+    *, states: Numbers, pi_min: Numbers, gap: Numbers, start_norm: Numbers, accuracy: Numbers, delta: Numbers
+) -> Numbers:
     """Lemma 4.3's sufficient length with its unknown constant set to 1: a scaling law, not a guarantee.
 
     All is of the observed chain: ``gap`` is its pseudo-spectral gap, ``start_norm`` is ``‖μ/π‖₂,π``, and

@@ -67,8 +67,8 @@ def worst_starts(chain: Chain, visits: int) -> WorstStarts:
         return WorstStarts(worst_starts(chain, settled).for_mean, nowhere, nowhere)
     pilot = _pilot(chain, visits)
     for_mean = int(pilot.means.argmax())
-    own, largest = pilot.uncovered[:, for_mean], pilot.uncovered.max(axis=1)
-    clearly_worse = largest - own > np.sqrt((largest * (1 - largest) + own * (1 - own)) / pilot.windows)
+    usual, largest = pilot.uncovered[:, for_mean], pilot.uncovered.max(axis=1)
+    clearly_worse = largest - usual > np.sqrt((largest * (1 - largest) + usual * (1 - usual)) / pilot.windows)
     starts = np.where(clearly_worse, pilot.uncovered.argmax(axis=1), for_mean)
     measured = largest * pilot.windows >= _LEAST_TAIL_WINDOWS
     return WorstStarts(for_mean, pilot.lengths[measured], starts[measured])

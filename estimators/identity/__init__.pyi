@@ -12,5 +12,6 @@ from .testers import Tester as Tester
 from .testers import on_reference_edges as on_reference_edges
 from .trials import Trials as Trials
 from .verdict import Verdict as Verdict
+from .verdict import check_epsilon as check_epsilon
 from .verdict import identity_test as identity_test
 from .verdict import simulations_for as simulations_for

@@ -1,11 +1,10 @@
 """Alternatives just over ε from a reference, and the length that the theory asks for to tell them apart."""
 
-from typing import Any
-
 import numpy as np
 
 from estimators import exact
 from estimators.arrays import FloatArray
+from estimators.broadcasting import Numbers
 from estimators.chains.chain import Chain
 
 JUST_OVER = 1 + 1e-9
@@ -52,8 +51,8 @@ def divergence_rate(chain: Chain, reference: Chain) -> float:
 
 
 def identity_sample_complexity(
-    *, states: Any, pi_min: Any, lazy_mixing_time: Any, alpha: Any, epsilon: Any, delta: Any
-) -> Any:
+    *, states: Numbers, pi_min: Numbers, lazy_mixing_time: Numbers, alpha: Numbers, epsilon: Numbers, delta: Numbers
+) -> Numbers:
     """Fried and Wolfer's Lemma 4.4 with its unknown constant set to 1: a scaling law, not a guarantee."""
     with np.errstate(divide="ignore"):
         accuracy = (1 - alpha) * epsilon

@@ -55,19 +55,19 @@ def decide(
         rows, number = slice(first, first + group), replicates[first] // group
         for index, shared in enumerate(trials.calibrations(lengths, simulations, "null", number)):
             length, apart = lengths[index], list[Calibrations]()
-            for own, (p_values, rejected) in zip(seen, found, strict=True):
-                p_values[index, rows] = own.p_values(shared[own.test], index, rows)
+            for observed, (p_values, rejected) in zip(seen, found, strict=True):
+                p_values[index, rows] = observed.p_values(shared[observed.test], index, rows)
                 for level, outcomes in zip(levels, rejected[:, index, rows], strict=True):
                     outcomes[:] = p_values[index, rows] <= level
-                    if not (close_calls_apart and TESTS[own.test].simulated and len(outcomes) > 1):
+                    if not (close_calls_apart and TESTS[observed.test].simulated and len(outcomes) > 1):
                         continue
-                    screen = _screen(trials, length, _screen_size(simulations, level))[own.test]
-                    close = _close_calls(own.statistics[:, index, rows], own.test, screen, simulations, level)
-                    for turn, row in enumerate(np.flatnonzero(close & ~own.forbidden[index, rows])[1:].tolist()):
+                    screen = _screen(trials, length, _screen_size(simulations, level))[observed.test]
+                    close = _close_calls(observed.statistics[:, index, rows], observed.test, screen, simulations, level)
+                    for turn, row in enumerate(np.flatnonzero(close & ~observed.forbidden[index, rows])[1:].tolist()):
                         if turn == len(apart):
                             apart += trials.calibrations([length], simulations, "close call", number, turn)
                         at = slice(first + row, first + row + 1)
-                        outcomes[row] = own.p_values(apart[turn][own.test], index, at)[0] <= level
+                        outcomes[row] = observed.p_values(apart[turn][observed.test], index, at)[0] <= level
     return found
 
 

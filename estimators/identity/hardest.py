@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from estimators import exact
 from estimators.arrays import FloatArray
 from estimators.chains.chain import Chain
+from estimators.chains.like import ChainLike
 from estimators.chains.load import as_chain
 from estimators.errors import InputError, unknown_name
 from estimators.identity.alternatives import perturb
@@ -31,7 +31,7 @@ _HEATS_NANOSECONDS, _FINAL_NANOSECONDS = 1e9, 2e8
 
 
 def hardest_alternative(
-    reference: Any,
+    reference: ChainLike,
     epsilon: float,
     *,
     alpha: float = 0.0,
@@ -52,9 +52,9 @@ def hardest_alternative(
     exact.require_irreducible(chain)
     first = resolve_start(chain, start)
     found = candidates(chain, epsilon, alpha=alpha, start=first, per_row=test == "per-row")
-    field = list(dict.fromkeys([*(own.chain for own in found), perturb(chain, epsilon)]))
+    field = list(dict.fromkeys([*(candidate.chain for candidate in found), perturb(chain, epsilon)]))
     trials = Trials(chain.lazy(alpha), (test,), Stream("hardest alternative"), first)
-    winner = field[_race([own.lazy(alpha) for own in field], trials, found[0].length)]
+    winner = field[_race([rival.lazy(alpha) for rival in field], trials, found[0].length)]
     return replace(winner, labels=chain.labels, name=f"near {chain.name}")
 
 
@@ -90,4 +90,4 @@ def _misses(field: list[Chain], trials: Trials, length: int, runs: int) -> Float
     (test,) = trials.tests
     calibration = trials.calibrations([length], runs, "null")[0][test]
     seen = (trials.observe(chain, [length], trials.stream, range(runs))[test] for chain in field)
-    return np.array([np.mean(own.p_values(calibration, 0, slice(None)) > _LEVEL) for own in seen])
+    return np.array([np.mean(observed.p_values(calibration, 0, slice(None)) > _LEVEL) for observed in seen])

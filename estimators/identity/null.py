@@ -33,9 +33,9 @@ def null_counts(
         replicates = range(first, min(first + size, simulations))
         counts = np.zeros((len(replicates), reference.edges), np.int64)
         for run in range(alone):
-            own = stream.child("run", run)
+            of_run = stream.child("run", run)
             for batch in iter_counts(
-                reference, [steps[run] + 1], stream=own, replicates=replicates, start=int(starts[run])
+                reference, [steps[run] + 1], stream=of_run, replicates=replicates, start=int(starts[run])
             ):
                 counts[batch.rows] += batch.by_edge
         if alone < len(steps):

@@ -61,10 +61,10 @@ TESTS = {
 
 def on_reference_edges(by_edge: IntArray, chain: Chain, reference: Chain) -> tuple[IntArray, IntArray]:
     """Counts of ``chain`` in the order of the reference's edges, and how many transitions it forbids."""
-    own, known = (c.sources * c.size + c.targets for c in (chain, reference))
-    if np.array_equal(own, known):
+    entries, known = (c.sources * c.size + c.targets for c in (chain, reference))
+    if np.array_equal(entries, known):
         return by_edge, np.zeros(len(by_edge), np.int64)
-    allowed = np.isin(own, known)
+    allowed = np.isin(entries, known)
     arranged = np.zeros((len(by_edge), reference.edges), np.int64)
-    arranged[:, np.searchsorted(known, own[allowed])] = by_edge[:, allowed]
+    arranged[:, np.searchsorted(known, entries[allowed])] = by_edge[:, allowed]
     return arranged, by_edge[:, ~allowed].sum(axis=1)

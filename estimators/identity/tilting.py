@@ -221,9 +221,9 @@ class _Search:
     def without_laziness(self, probabilities: FloatArray) -> Chain:
         """The chain whose lazy version has these probabilities on the lazy reference's edges."""
         matrix = self.lazy.sparse.copy()
-        own = probabilities - self.alpha * (self.lazy.sources == self.lazy.targets)
-        own[own < self.alpha * 1e-15 * (self.lazy.sources == self.lazy.targets)] = 0
-        matrix.data[:] = own / np.bincount(self.lazy.sources, own)[self.lazy.sources]
+        weights = probabilities - self.alpha * (self.lazy.sources == self.lazy.targets)
+        weights[weights < self.alpha * 1e-15 * (self.lazy.sources == self.lazy.targets)] = 0
+        matrix.data[:] = weights / np.bincount(self.lazy.sources, weights)[self.lazy.sources]
         return Chain.from_matrix(matrix)
 
 

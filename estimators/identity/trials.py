@@ -64,8 +64,8 @@ class Trials:
         found = [{test: TESTS[test].calibrate([]) for test in self.tests if test not in simulated} for _ in lengths]
         if simulated:
             null = replace(self, tests=simulated).observe(self.reference, lengths, self.stream.child(*key), range(size))
-            for index, own in enumerate(found):
-                own |= {test: np.sort(null[test].statistics[:, index], axis=1) for test in simulated}
+            for index, by_test in enumerate(found):
+                by_test |= {test: np.sort(null[test].statistics[:, index], axis=1) for test in simulated}
         return found
 
     def __eq__(self, other: object) -> bool:

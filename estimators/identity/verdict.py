@@ -85,8 +85,7 @@ def identity_test(
         raise InputError(f"the counts have {len(seen)} states, but {chain.name} has {chain.size}.")
     if not seen.any():
         raise InputError("the data hold no transition, so there is nothing to test.")
-    if epsilon is not None and not 0 < epsilon <= 2:
-        raise InputError(f"epsilon is an ℓ1 distance between rows, above 0 and at most 2, not {epsilon:g}.")
+    check_epsilon(epsilon)
     tester, runs = TESTS[method], _runs(starts, lengths, seen)
     simulations = simulations_for(delta, simulations) if tester.simulated else 0
     forbidden = [(int(i), int(j)) for i, j in np.argwhere((seen > 0) & (chain.matrix == 0))]
@@ -113,6 +112,11 @@ def identity_test(
         distance_bound=bound,
         certified=None if epsilon is None else bound <= epsilon,
     )
+
+
+def check_epsilon(epsilon: float | None) -> None:
+    if epsilon is not None and not 0 < epsilon <= 2:
+        raise InputError(f"epsilon is an ℓ1 distance between rows, above 0 and at most 2, not {epsilon:g}.")
 
 
 def simulations_for(level: float, given: int | None) -> int:

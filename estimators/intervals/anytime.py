@@ -31,8 +31,8 @@ def anytime(sample: Sample, request: Request) -> Bounds:
     useful = np.flatnonzero(radii.max(axis=-1) < max(trivial))
     found = _around(smoothed_matrix(sample.counts[useful]), radii[useful], request) if len(useful) else {}
     ends = np.full((len(found), 2, len(radii)), np.nan)
-    for own, bounds in zip(ends, found.values(), strict=True):
-        own[:, useful] = bounds
+    for by_end, bounds in zip(ends, found.values(), strict=True):
+        by_end[:, useful] = bounds
     return {name: (low, high) for name, (low, high) in zip(found, ends, strict=True)}
 
 

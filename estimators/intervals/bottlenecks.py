@@ -24,8 +24,8 @@ def crossings(counts: IntArray) -> FloatArray:
     size, links = len(counts), np.minimum(counts, _PLENTY)
     laplacian = np.block([[np.diag(links.sum(axis=1) + _LEAK), -links], [-links.T, np.diag(links.sum(axis=0) + _LEAK)]])
     potentials = np.linalg.inv(laplacian)
-    own = potentials.diagonal()
-    resistances = own[:size, None] + own[size:] - 2 * potentials[:size, size:]
+    diagonal = potentials.diagonal()
+    resistances = diagonal[:size, None] + diagonal[size:] - 2 * potentials[:size, size:]
     return np.where(counts > 0, np.maximum(counts, 1 / resistances), np.inf)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import chdtrc
 
 from estimators.arrays import FloatArray, IntArray
 from estimators.display import Printable, Table
@@ -131,8 +132,6 @@ def reversibility_p_value(counts: IntArray) -> float:
 
     It is Bowker's test of symmetry, less the part that where the runs start and end accounts for.
     """
-    from scipy.special import chdtrc
-
     flows, traffic = (counts - counts.T).astype(float), (counts + counts.T) * (1.0 - np.eye(len(counts)))
     cycles = np.count_nonzero(traffic) // 2 - len(counts) + 1
     if cycles <= 0:
@@ -142,7 +141,7 @@ def reversibility_p_value(counts: IntArray) -> float:
     return float(chdtrc(cycles, max(statistic, 0.0)))
 
 
-def _plug_in(name: str, fitted: object, threshold: float) -> float:
+def _plug_in(name: str, fitted: batched.Matrices, threshold: float) -> float:
     if name == "pi_min":
         return float(batched.stationary_law(fitted).min())
     if name == "pseudo_spectral_gap":

@@ -61,14 +61,14 @@ def offered(method: str, sample: Sample, request: Request) -> tuple[str, ...]:
     """The quantities asked for that the method can bound from this sample."""
     if method not in METHODS:
         raise unknown_name("interval method", method, METHODS)
-    own = METHODS[method]
+    chosen = METHODS[method]
     return tuple(
         name
         for name in request.quantities
-        if name in own.quantities
-        and 1 < sample.size <= own.max_states
-        and (sample.pieces is not None or name not in own.from_path)
-        and (own.lazy or request.alpha == 0 or name == "pi_min")
+        if name in chosen.quantities
+        and 1 < sample.size <= chosen.max_states
+        and (sample.pieces is not None or name not in chosen.from_path)
+        and (chosen.lazy or request.alpha == 0 or name == "pi_min")
     )
 
 

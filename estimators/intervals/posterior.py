@@ -48,8 +48,8 @@ def posterior(sample: Sample, request: Request) -> Bounds:
     for row in np.flatnonzero(fits_irreducibly(sample.counts)):
         ball = _Ball.around(sample.counts[row], request)
         radii = _radii(ball, sample.counts[row], draws, generators[row])
-        for own, name in zip(ends, request.quantities, strict=True):
-            own[:, row] = ball.interval(name, radii[name])
+        for by_end, name in zip(ends, request.quantities, strict=True):
+            by_end[:, row] = ball.interval(name, radii[name])
     bounds = {name: (low, high) for name, (low, high) in zip(request.quantities, ends, strict=True)}
     if "mixing_time" in bounds:  # One rare state blurs d(t), but hardly β(t), which lies below it.
         low, high = bounds["mixing_time"]
@@ -201,7 +201,7 @@ class _Ball:
                 else:
                     error = schatten_norm(change + change.mT) / 2 if name == "absolute_gap" else schatten_norm(change)
                 columns[name].append(error)
-        return {"pi_min": np.log(laws / law)} | {name: np.stack(own, axis=1) for name, own in columns.items()}
+        return {"pi_min": np.log(laws / law)} | {name: np.stack(errors, axis=1) for name, errors in columns.items()}
 
     def interval(self, name: str, radii: FloatArray) -> tuple[float, float]:
         law = self.ladder.law

@@ -4,6 +4,7 @@ import math
 from functools import lru_cache
 
 import numpy as np
+from scipy.special import betainccinv, betaincinv, gammainccinv, gammaincinv
 
 from estimators.arrays import FloatArray, IntArray
 
@@ -60,8 +61,6 @@ def _beta_quantile(a: IntArray, b: IntArray, tail: float) -> tuple[FloatArray, F
     SciPy's inverse can be wrong by orders of magnitude where one shape dwarfs the other. There the law is a gamma
     law, whose quantile g gives ``g / (large + (small - 1 + g)/2)`` to six digits.
     """
-    from scipy.special import betainccinv, betaincinv, gammainccinv, gammaincinv
-
     small, large, flipped = np.minimum(a, b), np.maximum(a, b), a > b
     lopsided, near = large > _LOPSIDED * small.astype(float), np.empty(len(a))
     for side, of_beta, of_gamma in ((~flipped, betaincinv, gammaincinv), (flipped, betainccinv, gammainccinv)):

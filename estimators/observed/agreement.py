@@ -44,7 +44,7 @@ def check_agreement(observations: Observations, *, seed: int = 0) -> Agreement:
     by_run = [edges.p_value(pieces) for pieces in _coarser_and_coarser(halves.sum(axis=1))]
     by_half = [edges.p_value(halves.sum(axis=0))]
     if 1 < len(halves) <= _FEW_RUNS:
-        by_half.append(_least([edges.p_value(own) for own in halves]))
+        by_half.append(_least([edges.p_value(run) for run in halves]))
     return Agreement(_least(by_run), _least(by_half))
 
 

@@ -4,7 +4,6 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -140,7 +139,7 @@ def parse_labels(labels: str | Iterable[object]) -> list[str]:
     return [as_label(label) for item, span in zip(items, spans, strict=True) for label in span or [item] if label != ""]
 
 
-def natural_order(label: str) -> tuple[Any, ...]:
+def natural_order(label: str) -> tuple[int, float | list[int | str], str]:
     """Numbers by value, then text with its digits by value: 2 before 10, and s2 before s10."""
     if re.fullmatch(r"-?\d+(\.\d+)?(e[+-]?\d+)?", label):
         return 0, float(label), label

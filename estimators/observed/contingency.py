@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import gammaincc, gammaln
 
 from estimators.arrays import FloatArray, IntArray
 
@@ -55,8 +56,6 @@ def null_moments(tables: list[IntArray], generator: np.random.Generator) -> tupl
 
 def gamma_tail(statistic: ArrayLike, mean: ArrayLike, variance: ArrayLike) -> FloatArray:
     """The chance of a value this large under the gamma law with these moments."""
-    from scipy.special import gammaincc
-
     rate = np.divide(mean, variance)
     return np.asarray(gammaincc(rate * mean, rate * np.maximum(statistic, 0)))
 
@@ -91,8 +90,6 @@ def log_evidence(first: IntArray, second: IntArray) -> FloatArray:
     It is the likelihood of each set under a Dirichlet(1/2) law of its own, over the greatest likelihood of both under
     one law. That is at most a martingale of mean 1, however the number of draws depends on their outcomes.
     """
-    from scipy.special import gammaln
-
     weight, pooled = first.shape[-1] / 2, first + second
     evidence = n_log_n(pooled.sum(axis=-1)) - n_log_n(pooled).sum(axis=-1)
     for counts in (first, second):

@@ -22,7 +22,7 @@ def count_pairs(chunks: Iterable[tuple[np.ndarray, int]], lag: int = 1) -> IntAr
     recent, place = np.zeros(lag, np.uint16), np.zeros(2, np.int64)
     for codes, bound in chunks:
         if bound > len(table):
-            size = bound + bound // 4 * (len(table) > 1)
+            size = bound + bound // 4 if len(table) > 1 else bound
             table = np.pad(table + tallies.sum(axis=0), (0, size - len(table)))
             tallies = np.zeros((_LANES if size**2 <= _LANED_CELLS else 1, size, size), np.int64)
         if lag > 1:

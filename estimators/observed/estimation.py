@@ -127,7 +127,7 @@ def _first_order(found: Observations, fit: _Fit, *, sliding: bool, assume_markov
     fault = _refutation(order, agreement)
     withheld = None if assume_markov or method == "none" else fault
     if withheld:
-        fit = replace(fit, settings=settings._replace(method="none"))
+        fit = replace(fit, settings=replace(settings, method="none"))
     whole, mixing, largest, lazy = fit.parts(evidence)
     whole = without_intervals(whole) if withheld else whole
     empty = _rows_without_data(evidence)

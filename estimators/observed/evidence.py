@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
+from scipy.special import betaincinv
 
 from estimators import intervals
 from estimators.arrays import FloatArray, IntArray
@@ -20,7 +20,8 @@ STRICT_LEVEL = 0.002
 _WEIGHT_TOTAL = 1e11
 
 
-class Settings(NamedTuple):
+@dataclass(frozen=True)
+class Settings:
     delta: float
     method: str
     threshold: float
@@ -31,7 +32,7 @@ class Settings(NamedTuple):
         """Where posterior draws would cost too much, the anytime interval takes their place."""
         if self.method != "posterior":
             return self
-        return self._replace(method=intervals.default_method(size, self.delta))
+        return replace(self, method=intervals.default_method(size, self.delta))
 
 
 @dataclass(frozen=True)
@@ -92,13 +93,13 @@ class Evidence:
     ) -> intervals.Inference:
         """The estimates from ``weights``, with intervals from ``counts`` that are stretched to hold them."""
 
-        def from_counts(counts: IntArray, own: Settings) -> intervals.Inference:
-            return intervals.infer(counts, alpha=alpha, quantities=quantities, **own._asdict())
+        def from_counts(counts: IntArray, chosen: Settings) -> intervals.Inference:
+            return intervals.infer(counts, alpha=alpha, quantities=quantities, **vars(chosen))
 
         settings = settings.for_states(len(self.states))
         if self.counts is self.weights:
             return from_counts(self.counts, settings)
-        points = from_counts(self.weights, settings._replace(method="none"))
+        points = from_counts(self.weights, replace(settings, method="none"))
         if not self.counts.any():
             return replace(without_intervals(points), notes=("No single step was seen, so there are no intervals.",))
         bounded = from_counts(self.counts, settings)
@@ -142,8 +143,6 @@ def lazified_counts(counts: IntArray, *, alpha: float, seed: int) -> IntArray:
 
 def _binomial_ends(shares: FloatArray, trials: FloatArray, delta: float) -> tuple[FloatArray, FloatArray]:
     """Clopper and Pearson's interval, at numbers of trials and successes that need not be whole."""
-    from scipy.special import betaincinv
-
     hits, misses = shares * trials, (1 - shares) * trials
     low = np.where(hits > 0, betaincinv(hits, misses + 1, delta / 2), 0)
     return low, np.where(misses > 0, 1 - betaincinv(misses, hits + 1, delta / 2), 1)

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import chdtrc, xlogy
 
 from estimators.arrays import BoolArray, FloatArray, IntArray
 from estimators.observed.timeline import GapPairs
@@ -34,8 +35,6 @@ class GapFit:
 
 def fit_across_gaps(counts: IntArray, pairs: GapPairs) -> GapFit:
     """Fit the counts of single steps and the pairs across gaps, or as many of the shortest as bounded work allows."""
-    from scipy.special import chdtrc, xlogy
-
     pairs = pairs.shortest(min(_MOST_GAP_LENGTHS, MAX_GAP_STATES**3 // len(counts) ** 3))
     joint = _Likelihood.of(counts, pairs)
     best, moves = max(map(joint.climb, joint.starts()), key=lambda found: found[0])

@@ -46,7 +46,8 @@ def plan_table(table: Table, reading: DataReading) -> Plan:
     plan.by_rows = reading.layout == "rows" or (several and survey.lies_in_rows())
     if plan.by_rows:
         _order_steps(plan)
-        notes += ["Read one run from each row."] * (several and len(rows) > 1)
+        if several and len(rows) > 1:
+            notes.append("Read one run from each row.")
     else:
         plan.time = survey.time_column() if reading.time is None else plan.time
         plan.run = survey.run_column() if reading.id is None else plan.run
@@ -219,5 +220,6 @@ def _order_steps(plan: Plan) -> None:
     times, ordered = zip(
         *sorted((s * int(n[0]), k) for s, n, k in zip(signs, numbers, plan.columns, strict=True)), strict=True
     )
-    plan.notes += ["Put the columns in the order of their numbers."] * (list(ordered) != plan.columns)
+    if list(ordered) != plan.columns:
+        plan.notes.append("Put the columns in the order of their numbers.")
     plan.columns, plan.column_times = list(ordered), list(times)

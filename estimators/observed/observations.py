@@ -84,14 +84,14 @@ class Observations:
         """The counts of all pairs ``lag`` apart within a run. They overlap, so they are not a chain's counts."""
         lag = check_lag(lag)
         whole = [source for source in self._sources if source.timeline is None]
-        timed = [Source.of_timeline(self.name, own.sliding(lag)) for own in self._timelines()]
+        timed = [Source.of_timeline(self.name, timeline.sliding(lag)) for timeline in self._timelines()]
         return self._by_state(self._count(whole, lag)) + self._by_state(self._count(timed, 1))
 
     def pairs_across_gaps(self, lag: int = 1) -> GapPairs:
         """The successive observations with missed steps between them. With ``lag``, those that sliding counts miss."""
-        pairs = [(own if lag == 1 else own.sliding(lag)).across_gaps() for own in self._timelines()]
-        for own in pairs:
-            own[1:] = self._lookup[own[1:]]
+        pairs = [(timeline if lag == 1 else timeline.sliding(lag)).across_gaps() for timeline in self._timelines()]
+        for found in pairs:
+            found[1:] = self._lookup[found[1:]]
         return GapPairs.tally(pairs, len(self.states))
 
     def run_starts(self) -> tuple[IntArray, IntArray]:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import chdtrc
 
 from estimators.arrays import IntArray
 from estimators.observed.contingency import freedom, g_statistic, gamma_tail, null_moments
@@ -34,8 +35,6 @@ class OrderCheck:
 
 def check_order(observations: Observations, *, seed: int = 0) -> OrderCheck:
     """Test whether the state before last helps to predict the next one."""
-    from scipy.special import chdtrc
-
     found = _triples(observations)
     if found is None:
         return OrderCheck(math.nan, 0, math.nan, math.nan, 0)

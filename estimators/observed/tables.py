@@ -102,8 +102,8 @@ def _down_columns(plan: Plan, reading: DataReading) -> list[Runs]:
         runs = _run_numbers(columns.pop())
         if reading.id is None and np.bincount(runs).max() == 1:
             runs = None  # An id for each row.
-        else:
-            plan.notes += [f'Told runs apart by the column "{plan.names[plan.run]}".'] * (reading.id is None)
+        elif reading.id is None:
+            plan.notes.append(f'Told runs apart by the column "{plan.names[plan.run]}".')
     order = None if runs is None or (runs[1:] >= runs[:-1]).all() else np.argsort(runs, kind="stable")
     if runs is not None and order is not None:
         runs = runs[order]

@@ -44,8 +44,7 @@ def two_sample_test(
     delta = check_fraction("delta", delta)
     if method not in _STATISTICS:
         raise unknown_name("test", method, _STATISTICS)
-    if epsilon is not None and not 0 < epsilon <= 2:
-        raise InputError(f"epsilon is an ℓ1 distance between rows, above 0 and at most 2, not {epsilon:g}.")
+    identity.check_epsilon(epsilon)
     shared = counts.any(axis=1) & reference.any(axis=1)
     if not shared.any():
         raise InputError("no state was left both in the data and in the reference's, so there is nothing to compare.")
@@ -56,7 +55,7 @@ def two_sample_test(
         simulations = identity.simulations_for(delta, simulations)
         statistic, p_value = _simulated_test(counts, reference, runs, method, simulations, Stream(seed, "two samples"))
     distances = np.abs(empirical_matrix(counts) - empirical_matrix(reference)).sum(axis=1)
-    radii = sum(intervals.row_radii(own.sum(axis=1), delta / 2) for own in (counts, reference))
+    radii = sum(intervals.row_radii(sample.sum(axis=1), delta / 2) for sample in (counts, reference))
     bound = float(min(2, (distances + radii).max()))
     return identity.Verdict(
         p_value=p_value,
@@ -101,8 +100,8 @@ def _g_by_row(first: IntArray, second: IntArray, pooled: Chain) -> FloatArray:
 
     def log_likelihood(by_edge: IntArray) -> FloatArray:
         starts = pooled.row_starts[:-1]
-        cells, totals = (np.add.reduceat(own, starts, axis=1) for own in (contingency.n_log_n(by_edge), by_edge))
-        return cells - contingency.n_log_n(totals)
+        cells = np.add.reduceat(contingency.n_log_n(by_edge), starts, axis=1)
+        return cells - contingency.n_log_n(np.add.reduceat(by_edge, starts, axis=1))
 
     return np.maximum(2 * (log_likelihood(first) + log_likelihood(second) - log_likelihood(first + second)), 0)
 
@@ -130,9 +129,9 @@ def _run_anew(pooled: Chain, runs: Runs, others: Runs, simulations: int, stream:
     for first in range(0, simulations, size):
         samples = [
             identity.null_counts(
-                pooled, *own, simulations=min(size, simulations - first), stream=stream.child(k, first)
+                pooled, *design, simulations=min(size, simulations - first), stream=stream.child(k, first)
             )
-            for k, own in enumerate((runs, others))
+            for k, design in enumerate((runs, others))
         ]
         yield _g_by_row(np.concatenate(list(samples[0])), np.concatenate(list(samples[1])), pooled)
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Literal, get_args
 
 import numpy as np
-import scipy
+from scipy.sparse import coo_array
 
 from estimators.arrays import FloatArray, IntArray, WordArray
 from estimators.chains.chain import Chain
@@ -64,7 +64,7 @@ def sample_counts(
     seed: int,
     start: int | str | FloatArray = 0,
     method: Method = "auto",
-) -> IntArray | scipy.sparse.coo_array:
+) -> IntArray | coo_array:
     """Count the transitions of independent trajectories, without holding the trajectories.
 
     Parameters
@@ -118,7 +118,7 @@ def sample_counts(
     taken = by_edge > 0
     axes = np.arange(replicates)[:, None], chain.sources, chain.targets
     where = tuple(np.broadcast_to(axis.astype(np.int32), taken.shape)[taken] for axis in axes)
-    return scipy.sparse.coo_array((by_edge[taken], where), shape=(replicates, chain.size, chain.size))
+    return coo_array((by_edge[taken], where), shape=(replicates, chain.size, chain.size))
 
 
 def iter_counts(

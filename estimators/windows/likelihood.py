@@ -12,6 +12,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import betainc
 
 from estimators.arrays import BoolArray, FloatArray, IntArray, WordArray
 from estimators.compiled import inlined, kernel
@@ -155,8 +156,6 @@ class Hypotheses:
 
     def _errors(self, n: ArrayLike, enough: FloatArray) -> FloatArray:
         """Of the test that answers μ when the higher of two ratios is seen at least ``enough`` times."""
-        from scipy.special import betainc
-
         laws = self._levels[1]
         shares, rest = laws / laws.sum(axis=1, keepdims=True), np.asarray(n, float) - enough + 1
         return np.stack([betainc(rest, enough, shares[0, 0]), betainc(enough, rest, shares[1, 1])])

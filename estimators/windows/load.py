@@ -6,22 +6,25 @@ import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from estimators.arrays import FloatArray
 from estimators.chains.chain import Chain
+from estimators.chains.laws import laws_of, read_grid
 from estimators.chains.load import names_file
 from estimators.chains.reading import Reading
-from estimators.chains.spec import expand_spec, only_member
 from estimators.errors import InputError
+from estimators.files.access import read_arrays
 from estimators.files.cells import as_label, is_number
+from estimators.files.table import Table
+from estimators.specs import expand_spec, only_member
 from estimators.windows.modes import require_reversible
 from estimators.windows.pairs import FAMILIES, ModeRule, Pair, PairRule, given_laws
 
-if TYPE_CHECKING:
-    from estimators.files.table import Table
+type PairLike = NamedPair | Pair | str | os.PathLike[str] | ArrayLike
+"""A spec, a file, or two laws."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +62,7 @@ class NamedPair:
             raise InputError(f"pair {self.name}: {error}") from None
 
 
-def load_pairs(source: Any, reading: Reading | None = None) -> list[NamedPair]:
+def load_pairs(source: PairLike, reading: Reading | None = None) -> list[NamedPair]:
     """Every pair that ``source`` names. ``"extremes"`` stands for ``slowest`` and ``fastest``."""
     if isinstance(source, NamedPair):
         return [source]
@@ -77,12 +80,12 @@ def load_pairs(source: Any, reading: Reading | None = None) -> list[NamedPair]:
     return [NamedPair(spec.label, spec.canonical) for spec in specs]
 
 
-def as_rule(source: Any) -> PairRule:
+def as_rule(source: PairLike) -> PairRule:
     """The one rule that ``source`` names or holds."""
     return only_member(load_pairs(source), source, "pairs").rule
 
 
-def _from_array(source: Any, name: str) -> NamedPair:
+def _from_array(source: ArrayLike, name: str) -> NamedPair:
     try:
         first, second = np.array(source, float)
     except TypeError, ValueError:
@@ -96,9 +99,6 @@ def _from_array(source: Any, name: str) -> NamedPair:
 
 def _read_pair(path: Path, reading: Reading) -> NamedPair:
     """The laws are two columns or two rows; whichever the shape and the sums allow."""
-    from estimators.chains.laws import read_grid
-    from estimators.files.access import read_arrays
-
     if path.suffix.lower() == ".npy":
         (array,) = read_arrays(path).values()
         return _from_array(array if array.shape[:1] == (2,) else array.T, path.name)
@@ -118,7 +118,6 @@ def _read_pair(path: Path, reading: Reading) -> NamedPair:
 
 def _from_lines(lines: list[list[str]], table: Table, reading: Reading) -> NamedPair:
     """Two lines of numbers, each perhaps headed by a name, and perhaps a third line that names the states."""
-    from estimators.chains.laws import laws_of
 
     def numeric(cells: list[str]) -> bool:
         return 2 * sum(map(is_number, cells)) >= max(1, sum(map(bool, cells)))

@@ -6,7 +6,6 @@ eigenvectors ``u_1 = π, u_2, ...`` are orthonormal. Positions here count from 0
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +13,7 @@ from numpy.typing import ArrayLike
 from estimators import exact
 from estimators.arrays import FloatArray, IntArray
 from estimators.chains.chain import Chain
+from estimators.chains.like import ChainLike
 from estimators.chains.load import as_chain
 from estimators.errors import InputError
 from estimators.numbers import check_alpha
@@ -110,7 +110,7 @@ class Modes:
         return vectors * (np.abs(vectors) > _resolution(len(self.basis))) * np.sqrt(self.stationary)
 
 
-def modes_of(chain: Any, alpha: float = 0.0) -> Modes:
+def modes_of(chain: ChainLike, alpha: float = 0.0) -> Modes:
     """The spectrum of the α-lazy version of an irreducible reversible chain."""
     return _decompose(as_chain(chain)).lazy(alpha)
 

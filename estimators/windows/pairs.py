@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from estimators import exact
 from estimators.arrays import FloatArray
 from estimators.chains.chain import ROW_SUM_TOLERANCE, Chain
-from estimators.chains.spec import by_name
 from estimators.errors import InputError
+from estimators.specs import by_name
 from estimators.windows.modes import Modes, modes_of
 
 type Scale = Literal["own", "shared"]
@@ -168,9 +168,9 @@ def _plain_pair(modes: Modes, position: int, strength: float) -> Pair:
     In that case the laws are set a fixed total variation apart, and π is raised where it is too small to hold them.
     """
     stationary, vector = modes.stationary, modes.widest_eigenvector(position)
-    own, least = strength / np.abs(vector / stationary).max(), _LEAST_VARIATION * strength / np.abs(vector).sum()
-    if own >= least:
-        return _around(stationary, own * vector, position)
+    largest, least = strength / np.abs(vector / stationary).max(), _LEAST_VARIATION * strength / np.abs(vector).sum()
+    if largest >= least:
+        return _around(stationary, largest * vector, position)
     middle = np.maximum(stationary, least * np.abs(vector) / strength)
     return replace(_around(middle / middle.sum(), least * vector / middle.sum(), position), raised=True)
 

@@ -7,7 +7,6 @@ carried separately, with its size as a logarithm.
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,12 +14,13 @@ from numpy.typing import ArrayLike
 from estimators import exact
 from estimators.arrays import FloatArray
 from estimators.chains.chain import Chain
+from estimators.chains.like import ChainLike
 from estimators.chains.load import as_chain
 from estimators.errors import InputError, unknown_name
 from estimators.exact.powers import Ladder
 from estimators.numbers import check_alpha, parse_whole
 from estimators.windows.likelihood import APART, Hypotheses
-from estimators.windows.load import as_rule
+from estimators.windows.load import PairLike, as_rule
 from estimators.windows.modes import Modes, check_chain, log_decay, modes_of, require_reversible
 from estimators.windows.pairs import ModeRule, Pair, Scale
 from estimators.windows.scaled import Scaled, set_bits, shrunk
@@ -144,7 +144,7 @@ class Problem:
 
 
 def pose(
-    chain: Any, pair: Any = "slowest", *, alpha: float = 0.0, centre: float = 0.0, scale: Scale = "own"
+    chain: ChainLike, pair: PairLike = "slowest", *, alpha: float = 0.0, centre: float = 0.0, scale: Scale = "own"
 ) -> Problem:
     """The problem for a chain and a pair: a spec, a file, or two laws. ``centre`` is η of Definition 9.
 

@@ -50,8 +50,10 @@ def draw_contexts(document: Mapping[str, Any]) -> Figure:
     entries = _matrix(matrix, np.asarray(document["transition_matrix"]), contexts, document["states"], "Context")
     draw_law(law, contexts, np.asarray(document["stationary"]), side="Context")
     law.set_title("Frequency of each context")
-    shown = f", the {len(contexts):,} most visited contexts" * (len(contexts) < document["contexts_seen"])
-    picture.suptitle(f"Order {document['order']}, oldest state first{shown}")
+    title = f"Order {document['order']}, oldest state first"
+    if len(contexts) < document["contexts_seen"]:
+        title += f", the {len(contexts):,} most visited contexts"
+    picture.suptitle(title)
     style.add_legend(picture, entries)
     return picture
 
@@ -73,7 +75,7 @@ def _matrix(
     image = show_matrix(panel, values, Normalize(0, largest))
     panel.figure.colorbar(image, ax=panel)
     style.name_ticks(panel.xaxis, columns, inches=2.8)
-    style.name_ticks(panel.yaxis, rows, inches=max(2.4, 0.13 * min(len(rows), 64) * (side != "State")))
+    style.name_ticks(panel.yaxis, rows, inches=2.4 if side == "State" else max(2.4, 0.13 * min(len(rows), 64)))
     panel.set(title="Estimated transition probabilities", xlabel="Next state", ylabel=side)
     for row, column in np.argwhere(values > 0) if max(values.shape) <= _MOST_WRITTEN else ():
         value = values[row, column]
@@ -97,15 +99,21 @@ def _intervals(panel: Axes, part: Mixing, *, times: bool) -> dict[str, Artist]:
         if part.method == "none":
             continue
         panel.plot(np.clip([low, high], left, right), [row, row], color=style.PALETTE[0])
-        for end, marker in [(left, "<")] * bool(low <= 0) + [(right, ">")] * bool(high == np.inf):
-            look: dict[str, Any] = {"color": style.PALETTE[0], "markerfacecolor": "white", "markersize": 6}
-            panel.plot(end, row, marker, clip_on=False, **look)
-            entries[_OPEN] = Line2D([], [], marker=">", **look)
+        if low <= 0:
+            entries[_OPEN] = _open_end(panel, left, row, "<")
+        if high == np.inf:
+            entries[_OPEN] = _open_end(panel, right, row, ">")
     names = [f"{name.replace('_', ' ')}: {_estimate(interval.estimate)}" for name, interval in chosen.items()]
     panel.set_yticks(range(len(chosen)), names)
     style.log_ticks(panel.xaxis, most=5)
     panel.grid(axis="x")
     return entries
+
+
+def _open_end(panel: Axes, end: float, row: int, marker: str) -> Artist:
+    """Mark an interval that runs off the panel, and return the mark for the legend."""
+    panel.plot(end, row, marker, clip_on=False, color=style.PALETTE[0], markerfacecolor="white", markersize=6)
+    return Line2D([], [], marker=">", color=style.PALETTE[0], markerfacecolor="white", markersize=6)
 
 
 def _estimate(value: float) -> str:

@@ -1,9 +1,9 @@
 """The user's own estimator: a plain function from one count matrix to an estimate."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from estimators.arrays import FloatArray, IntArray
 from estimators.errors import InputError
@@ -11,14 +11,14 @@ from estimators.errors import InputError
 _ROUNDING = 1e-5  # Room for an estimator that works in single precision.
 
 
-def apply_own(function: Callable[[IntArray], Any], counts: IntArray, shape: tuple[int, ...] = ()) -> FloatArray:
+def apply_own(function: Callable[[IntArray], ArrayLike], counts: IntArray, shape: tuple[int, ...] = ()) -> FloatArray:
     """Estimates of this shape, from counts shaped ``(replicates, d, d)``.
 
     A function whose attribute ``batched`` is true is given them all at once. It gets a copy, since other
     estimators see the same counts.
     """
-    own = counts.copy()
-    returned = function(own) if getattr(function, "batched", False) else [*map(function, own)]
+    copied = counts.copy()
+    returned = function(copied) if getattr(function, "batched", False) else [*map(function, copied)]
     rule = f"an estimator must return {f'an array of shape {shape}' if shape else 'one number'} for each count matrix"
     try:
         estimates = np.asarray(returned, float)
