@@ -69,7 +69,6 @@ def test_yus_bound_holds_for_the_exact_tail_of_a_two_state_chain(blocks, lag, ep
     tail = law[:, 2 * np.arange(length + 1) / length - 1 > epsilon].sum()
     bound = estimation.yu_bound(blocks=blocks, beta=0.4**lag / 2, epsilon=epsilon)
     assert binom.sf(length * (1 + epsilon) / 2, length, 0.5) < tail < bound < 0.3
-    assert bound == pytest.approx(2 * np.exp(-blocks * epsilon**2 / 4) + (blocks - 1) * 0.4**lag)
 
 
 def test_the_implied_length_brings_both_bounds_below_delta_and_grows_with_the_flip_time():

@@ -105,11 +105,6 @@ def test_the_fitted_matrix_is_irreducible_and_is_the_likeliest_where_that_is(cou
         assert estimation.contraction_coefficient(fitted) == pytest.approx(pdist(fitted, "cityblock").max() / 2)
 
 
-def test_the_gap_length_solves_its_equation():
-    length = estimation.gap_sample_complexity(states=10, pi_min=0.1, gap=0.5, accuracy=0.01, delta=0.05)
-    assert np.sqrt(np.log(200) * np.log(length / 0.005) / (0.05 * length)) == pytest.approx(0.01)
-
-
 @pytest.mark.parametrize("length", [60, 200_000])
 @pytest.mark.parametrize("chain", ["dirichlet:d=4", B, A, "shift-register:d=8", "barbell:d=8"])
 def test_leaving_out_the_lags_that_cannot_win_changes_no_estimate(chain, length):

@@ -95,10 +95,12 @@ def test_a_difference_lost_in_rounding_is_unknown_and_not_impossible():
 def test_the_bounds_have_their_worked_values():
     problem = windows.pose(COIN, TILTED)
     theorem, exponent = (problem.log_distance(0), problem.ratio_bound, 0.05), problem.at(0).log_exponent
-    assert windows.theorem_7_samples(*theorem) == pytest.approx(1 / 12)
-    assert math.ceil(windows.theorem_6_samples(*theorem)) == 826
-    assert windows.sufficient_samples(exponent, 0.05) == 147
-    assert windows.necessary_samples(exponent, 0.05) == 41
+    # For (0.6, 0.4) against (0.4, 0.6): D = 2 · 0.2² / 0.5 = 0.16, ε = 2/3, and B = -ln(2√0.24) = 0.020411.
+    assert windows.inverse_distance(theorem[0]) == pytest.approx(6.25)
+    assert windows.theorem_7_samples(*theorem) == pytest.approx(1 / 12)  # 8 · (2/3) · 0.0025 · 6.25
+    assert math.ceil(windows.theorem_6_samples(*theorem)) == 826  # 16 · 2.75568 · 2.99573 · 6.25 = 825.5
+    assert windows.sufficient_samples(exponent, 0.05) == 147  # 2.99573 / 0.020411 = 146.8
+    assert windows.necessary_samples(exponent, 0.05) == 41  # -ln(0.19) / 0.040822 = 40.7
 
 
 def test_the_bounds_are_infinite_for_equal_laws_and_one_for_disjoint_ones():
