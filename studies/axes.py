@@ -1,15 +1,15 @@
 """The axes, options and variables that kinds have in common. Adapt one with ``dataclasses.replace``."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from estimators import chains
 from estimators.numbers import check_alpha, check_fraction, check_length
 from studies.protocol import Axis, Input, InputType, Option, Variable
 
 if TYPE_CHECKING:
-    from estimators.chains import Chain, Reading
-    from estimators.chains.spec import Families
+    from estimators.chains import Chain, ChainLike, Reading
+    from estimators.specs import Families
 
 
 def chain_input(chain: Chain) -> Input:
@@ -19,7 +19,7 @@ def chain_input(chain: Chain) -> Input:
     return Input(chain.name, chain.identity, arrays, details)
 
 
-def _load_chains(source: Any, reading: Reading) -> list[Input]:
+def _load_chains(source: ChainLike, reading: Reading) -> list[Input]:
     return [chain_input(chain) for chain in chains.load_chains(source, reading)]
 
 
@@ -60,9 +60,4 @@ START = Option("start", 'A state\'s label, or "stationary". By default, the firs
 SAMPLER = Option("sampler", "How counts are drawn; the law is the same.", Literal["auto", "step", "leap"], "auto")
 
 PI_MIN = Variable("pi_min", "Least stationary probability", ("chain",))
-THEORY_GAP = Variable(
-    "theory_gap",
-    "Pseudo-spectral gap of the observed chain, or of its ½-lazy version if it is periodic",
-    ("chain", "alpha"),
-)
 STATES = Variable("states", "Number of states", ("chain",), "int64")

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from estimators import samplers
 from studies.protocol import EDITION, Input, InputType, Kind
@@ -31,6 +32,17 @@ class Block:
         value, inputs = self.coordinates[name], self.kind.axis(name).inputs
         return value if inputs is None else _restore(inputs, value)
 
+    def methods(self, axis: str) -> dict[str, Any]:
+        """The methods along a shared axis, built-in and the user's alike, by name and in the axis's order."""
+        return self.kind.axis(axis).resolve(self.coordinates[axis], self.code)
+
+    def method(self, name: str) -> Any:
+        """The method that a single axis or an option names."""
+        for option in self.kind.options:
+            if option.name == name:
+                return option.built_in()[self[name]]
+        return self.kind.axis(name).resolve([self[name]], self.code)[self[name]]
+
     def stream(self, *axes: str) -> samplers.Stream:
         """The random stream of the seed and these single axes' values; by default, of all of them.
 
@@ -48,6 +60,10 @@ class Block:
         """An array for a variable, to be filled."""
         return np.empty(self.shape(name), self.kind.variable(name).computed_as)
 
+    def empty_over(self, axis: str) -> dict[str, np.ndarray]:
+        """Such an array for each variable that has this axis."""
+        return {variable.name: self.empty(variable.name) for variable in self.kind.variables if axis in variable.axes}
+
     def compute(self) -> dict[str, np.ndarray]:
         """Every variable, in its declared shape and type."""
         if (whole := self.kind.whole) is not None:
@@ -57,7 +73,7 @@ class Block:
             return {name: wide[name].reshape(shape) for name, shape in self._shapes.items()}
         return self.checked(self.kind.compute(self))
 
-    def checked(self, values: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    def checked(self, values: Mapping[str, ArrayLike]) -> dict[str, np.ndarray]:
         """What a kind returned for this block, in the declared shapes and types."""
         arrays = {}
         for variable in self.kind.variables:
@@ -73,5 +89,5 @@ class Block:
 
 
 @lru_cache(maxsize=8)
-def _restore(inputs: InputType, value: Input) -> Any:
+def _restore(inputs: InputType, value: Input) -> object:
     return inputs.restore(value)

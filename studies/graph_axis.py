@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,8 @@ from studies.protocol import Axis, Input, InputType
 
 if TYPE_CHECKING:
     from estimators.chains import Reading
-    from estimators.chains.spec import Spec
-    from estimators.graphs import Graph
+    from estimators.graphs import Graph, GraphLike
+    from estimators.specs import Spec
 
 _TRUTH_SUFFIXES = (".clusters", ".communities", ".truth")
 _MOST_NODES_TRIED = 5000
@@ -29,7 +29,7 @@ class GraphSource(NamedTuple):
     """From a seed, which only a family whose spec has none heeds, and the study's edition."""
 
 
-def _load(source: Any, reading: Reading) -> list[Input]:
+def _load(source: GraphLike, reading: Reading) -> list[Input]:
     if specs := graphs.graph_specs(source):
         return list(map(_family_input, specs))
     options = graphs.GraphReading(reading.weight, reading.unweighted, reading.directed, reading.edge_header)

@@ -1,31 +1,32 @@
 """What the kinds that estimate one number share: competing estimators, intervals, and their variables."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from estimators import estimation, exact, intervals
+from estimators import estimation, intervals, samplers
 from estimators.errors import InputError
 from estimators.numbers import check_fraction
 from studies.axes import ALPHA, CHAIN, DELTA, EPSILON, LENGTH, REPLICATE
 from studies.figures import INTERVAL_FIGURES
-from studies.lags import Lags
-from studies.protocol import Axis, Option, Variable
-from studies.simulation import lazy_chain, lazy_counts, start_of
+from studies.lags import IntervalMethod, Lags
+from studies.protocol import Axis, BuiltIn, Kind, Option, Risk, Values, Variable
+from studies.simulation import Design, chain_facts, lazy_chain, lazy_counts
+from studies.theory import THEORY_GAP, theory_scale
 
 if TYPE_CHECKING:
     import xarray as xr
+    from numpy.typing import ArrayLike
 
+    from estimators.arrays import IntArray
     from estimators.estimation import Estimator, Problem, Sample
     from studies.block import Block
 
 MAX_STATES = 2048
 _SLACK = 1e-12
-
-type Table = Mapping[str, Estimator]
 
 BY_ESTIMATOR = ("chain", "alpha", "estimator", "length", "replicate")
 BY_TARGET = BY_ESTIMATOR[:3]
@@ -40,9 +41,8 @@ ERROR = Option(
     "What ε bounds: the gap's absolute or relative error, or the relative error of 1/gap.",
     Literal["absolute", "relative", "relaxation"],
     "absolute",
+    built_in=lambda: estimation.ERRORS,
 )
-LAZY_PSEUDO_GAP = Variable("lazy_pseudo_gap", "Pseudo-spectral gap of the lazy chain", ("chain", "alpha"))
-LAZY_MIXING_TIME = Variable("lazy_mixing_time", "Mixing time of the lazy chain", ("chain", "alpha"))
 ERROR_SCALE = Variable("error_scale", "The error of the gap that a loss of 1 stands for", ("chain", "alpha"))
 INTERVAL_VARIABLES = (
     Variable("coverage", "Whether the interval holds the true value", _BY_INTERVAL, "bool", "rate", optional=True),
@@ -57,11 +57,8 @@ INTERVAL_VARIABLES = (
         optional=True,
     ),
 )
-THEORY_GAP = Variable(
-    "theory_gap", "The gap in the theory: the lazy chain's, or if it is periodic the ½-lazy one's", ("chain", "alpha")
-)
 _COVERAGE = next(figure for figure in INTERVAL_FIGURES if figure.name == "coverage")
-FIGURES = (
+_FIGURES = (
     *INTERVAL_FIGURES,
     replace(
         _COVERAGE,
@@ -71,10 +68,34 @@ FIGURES = (
         label="Coverage where not vacuous",
     ),
 )
+inference_kind = partial(Kind, risk=Risk(), answer=("sample_complexity",), figures=_FIGURES, grain=16)
+"""Declares a kind that estimates one number."""
 
 
-def inference_axes(estimators: tuple[str, ...], published: tuple[str, ...] = ()) -> tuple[Axis, ...]:
-    """The axes of a kind with these estimators, the first by default, and these published intervals."""
+def from_counts(function: Callable[[IntArray], ArrayLike]) -> Estimator:
+    """An estimator from the user's function of the counts."""
+    return estimation.Estimator(lambda sample, _: estimation.apply_own(function, sample.counts))
+
+
+def _interval_methods(quantity: str) -> dict[str, IntervalMethod]:
+    def find(name: str, sample: Sample, request: intervals.Request) -> intervals.Intervals:
+        return intervals.confidence_intervals(sample, name, request)[quantity]
+
+    return {
+        name: IntervalMethod(partial(find, name), m.max_states, m.tables if quantity in m.from_path else None)
+        for name, m in intervals.METHODS.items()
+    }
+
+
+def inference_axes(
+    quantity: str,
+    estimators: tuple[str, ...],
+    built_in: BuiltIn,
+    *,
+    published: tuple[str, ...] = (),
+    adapt: Callable[[Callable[[IntArray], ArrayLike]], Estimator] = from_counts,
+) -> tuple[Axis, ...]:
+    """The axes of a kind with these estimators of a quantity, the first by default, and these published intervals."""
     methods = ("anytime", "posterior", *published, "none")
     return (
         CHAIN,
@@ -87,8 +108,18 @@ def inference_axes(estimators: tuple[str, ...], published: tuple[str, ...] = ())
             estimators[0],
             choices=estimators,
             plugins="estimators",
+            built_in=built_in,
+            adapt=adapt,
         ),
-        Axis("interval", "Interval methods, judged by coverage and width.", "shared", str, methods[0], choices=methods),
+        Axis(
+            "interval",
+            "Interval methods, judged by coverage and width.",
+            "shared",
+            str,
+            methods[0],
+            choices=methods,
+            built_in=partial(_interval_methods, quantity),
+        ),
         replace(EPSILON, role="summary"),
         replace(DELTA, role="shared", help="Confidence δ: the chance of a miss, for estimates and intervals alike."),
         LENGTH,
@@ -105,27 +136,15 @@ def estimate_variables(estimate: str, loss: str) -> tuple[Variable, ...]:
     )
 
 
-def with_own(table: Table, code: Mapping[str, Any], wrap: Callable[[Any], Any] = lambda estimates: estimates) -> Table:
-    """A kind's estimators, and the user's own functions from counts to an estimate."""
-
-    def adapted(function: Any) -> Estimator:
-        return estimation.Estimator(lambda sample, _: wrap(estimation.apply_own(function, sample.counts)))
-
-    return {
-        **table,
-        **{key.partition(":")[2]: adapted(own) for key, own in code.items() if key.startswith("estimator:")},
-    }
-
-
 def lazy_samples(block: Block, lags: Lags) -> Iterator[tuple[int, slice, range, Sample]]:
     """Each batch's position among the lengths and among the replicates, its replicates, and its trajectories."""
-    tables = lags.tables(block["estimator"], block["interval"])
-    entries = max(1, tables) * min(block["chain"].size, MAX_STATES) ** 2
-    stream, start = block.stream("chain", "alpha"), start_of(block)
+    entries = max(1, lags.tables()) * min(block["chain"].size, MAX_STATES) ** 2
+    stream, design = block.stream("chain", "alpha"), Design.of(block)
     unfolding = estimation.StepwiseUnfolding if block.edition == 1 else estimation.Unfolding
-    for batch in lazy_counts(block, entries_per_replicate=entries):
+    for batch in lazy_counts(block, design=design, entries_per_replicate=entries):
+        assert isinstance(batch, samplers.CountBatch)  # Only one run's counts can be unfolded into a path.
         sample = estimation.Sample.of_batch(
-            batch, stream=stream, start=start, method=block["sampler"], unfolding=unfolding
+            batch, stream=stream, start=design.start, method=design.sampler, unfolding=unfolding
         )
         yield batch.length_index, batch.rows, batch.replicates, sample
 
@@ -140,14 +159,12 @@ def judge_intervals(block: Block, lags: Lags, sample: Sample, replicates: range,
         bottlenecks=block.edition > 1,
     )
     found = []
-    for method in block["interval"]:
-        tuned = replace(request, tuning=lags.of_interval(method))
-        for delta in block["delta"]:
-            own = intervals.confidence_intervals(sample, method, replace(tuned, delta=float(delta)))
-            found.append(own[lags.quantity])
+    for name, method in lags.intervals.items():
+        tuned = replace(request, tuning=lags.of_interval(name))
+        found += [method.find(sample, replace(tuned, delta=float(delta))) for delta in block["delta"]]
     low, high, vacuous = np.moveaxis(np.array(found), 1, 0).reshape(3, len(block["interval"]), len(block["delta"]), -1)
     covered = ((low <= truth * (1 + _SLACK)) & (truth * (1 - _SLACK) <= high)).astype(np.int8)
-    covered[[sample.size > intervals.METHODS[method].max_states for method in block["interval"]]] = no_coverage(block)
+    covered[[sample.size > method.max_states for method in lags.intervals.values()]] = no_coverage(block)
     informative = np.where(vacuous, -1, covered)
     return {"coverage": covered, "width": high - low, "vacuous": vacuous, "informative_coverage": informative}
 
@@ -166,38 +183,29 @@ def known_coverage(results: xr.Dataset) -> dict[str, xr.DataArray]:
     return {name: results[name].where(results.states <= limits) for name in names}
 
 
-def compare(block: Block, problem: Problem, table: Table, quantity: str) -> dict[str, Any]:
+def compare(block: Block, problem: Problem, quantity: str) -> Values:
     """Run the block's estimators and intervals on the same trajectories, against the lazy chain's value."""
-    lazy, table = lazy_chain(block), with_own(table, block.code)
-    lags = Lags(quantity, table, block.options, lazy)
-    chosen, truth = [table[name] for name in block["estimator"]], problem.parameter(lazy)
-    targets = [truth if own.target is None else own.target(lazy) for own in chosen]
+    lazy = lazy_chain(block)
+    lags, truth = Lags.of(block, quantity, lazy), problem.parameter(lazy)
+    chosen = lags.estimators.values()
+    targets = [truth if estimator.target is None else estimator.target(lazy) for estimator in chosen]
     require_resolved(lazy.name, truth, *targets)
-    tunings = [lags.of_estimator(name) for name in block["estimator"]]
-    values = {own.name: block.empty(own.name) for own in block.kind.variables if "replicate" in own.axes}
+    tunings = [lags.of_estimator(name) for name in lags.estimators]
+    values = block.empty_over("replicate")
     for length, rows, replicates, sample in lazy_samples(block, lags):
-        for index, (own, target, tuning) in enumerate(zip(chosen, targets, tunings, strict=True)):
-            values["estimate"][index, length, rows] = estimate = own.estimate(sample, tuning)
+        for index, (estimator, target, tuning) in enumerate(zip(chosen, targets, tunings, strict=True)):
+            values["estimate"][index, length, rows] = estimate = estimator.estimate(sample, tuning)
             loss = problem.distance(estimate, target)
             values["loss"][index, length, rows] = np.where(np.isnan(estimate), np.inf, loss)
         for name, judged in judge_intervals(block, lags, sample, replicates, truth).items():
             values[name][..., length, rows] = judged
-    chain = block["chain"]
-    values["last_lag"] = np.array(lags.last_lags(block["estimator"]))
-    return values | {"target": targets, "states": chain.size, "pi_min": exact.stationary_law(chain).min()}
+    return {**values, **chain_facts(block["chain"]), "target": targets, "last_lag": lags.last_lags()}
 
 
 def require_resolved(name: str, *truths: float) -> None:
     """Without the true value, every replicate would count as a miss."""
     if np.isnan(truths).any():
         raise InputError(f"{name} mixes too slowly for the true value to be computed, so no error can be measured.")
-
-
-def theory_scale(results: xr.Dataset, name: str, own: xr.DataArray) -> tuple[xr.DataArray, str]:
-    """The variable that the theory takes for the lazy chain's ``own`` gap or time, and words that say so if need be."""
-    used = results.get(name, own)
-    periodic = bool(((used != own) & used.notnull()).any())
-    return used, ", from the ½-lazy chain where periodic" if periodic else ""
 
 
 def gap_theory(results: xr.Dataset, gap: xr.DataArray, *, scale: xr.DataArray) -> dict[str, xr.DataArray]:
@@ -208,7 +216,7 @@ def gap_theory(results: xr.Dataset, gap: xr.DataArray, *, scale: xr.DataArray) -
     """
     import xarray as xr
 
-    gap, remark = theory_scale(results, THEORY_GAP.name, gap)
+    gap, remark = theory_scale(results, THEORY_GAP, gap)
     given = {"states": results.states, "pi_min": results.pi_min, "gap": gap}
     given |= {"accuracy": (results.epsilon * scale).where(scale != 0, 1), "delta": results.delta}
     # It iterates, and each operation on labelled arrays would align them again.

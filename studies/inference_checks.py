@@ -8,7 +8,7 @@ import numpy as np
 
 from estimators import intervals
 from estimators.errors import InputError
-from studies.inference import MAX_STATES, Table, with_own
+from studies.inference import MAX_STATES
 from studies.lags import MAX_TABLE_ENTRIES, Lags
 from studies.simulation import check_chains
 
@@ -21,15 +21,15 @@ _FORESIGHT = 2**30
 """The sum of d³ over the chains that are solved before a run."""
 
 
-def check_inference(study: Study, table: Table, quantity: str) -> None:
+def check_inference(study: Study, quantity: str) -> None:
     """Every check, for a kind whose chains are all finite."""
     check_chains(study)
-    tables = check_lengths_and_draws(study, table, quantity)
+    tables = check_lengths_and_draws(study, quantity)
     if quantity != "pi_min" or list(study.axes["estimator"]) != ["frequency"]:
         for chain in study.objects("chain"):
             check_states(chain, tables)
     check_posterior_states(study)
-    warn_of_short_lags(study, table, quantity)
+    warn_of_short_lags(study, quantity)
 
 
 def check_states(chain: Chain, tables: int) -> None:
@@ -42,7 +42,7 @@ def check_states(chain: Chain, tables: int) -> None:
 def check_posterior_states(study: Study) -> None:
     if "posterior" not in study.axes["interval"]:
         return
-    limit = intervals.METHODS["posterior"].max_states
+    limit = study.methods("interval")["posterior"].max_states
     for chain in study.objects("chain"):
         if chain.size > limit:
             raise InputError(
@@ -61,12 +61,12 @@ def foreseeable(study: Study) -> Iterator[tuple[str, Chain]]:
                 yield f"{chain.name} at α = {alpha:g}", chain.lazy(alpha)
 
 
-def warn_of_short_lags(study: Study, table: Table, quantity: str) -> None:
-    skipping = [name for name in map(str, study.axes["estimator"]) if name in table and table[name].tables]
+def warn_of_short_lags(study: Study, quantity: str) -> None:
+    skipping = [name for name, estimator in study.methods("estimator").items() if estimator.tables]
     if not skipping:
         return
     for label, lazy in foreseeable(study):
-        lags = Lags(quantity, table, study.options, lazy)
+        lags = Lags.of(study, quantity, lazy)
         for name in skipping:
             needed, last = lags.needed(name), lags.of_estimator(name).max_lag
             if needed is not None and last < needed < np.inf:
@@ -76,13 +76,13 @@ def warn_of_short_lags(study: Study, table: Table, quantity: str) -> None:
                 )
 
 
-def check_lengths_and_draws(study: Study, table: Table, quantity: str) -> int:
+def check_lengths_and_draws(study: Study, quantity: str) -> int:
     """Refuse a length that cannot be walked, and too few draws. Return the most tables of skipped counts needed."""
-    table = with_own(table, study.code)
-    estimators, methods = (map(str, study.axes[name]) for name in ("estimator", "interval"))
-    tables = Lags(quantity, table, study.options).tables(estimators, methods)
+    tables = Lags.of(study, quantity).tables()
     if tables and study.axes["length"][-1] > MAX_PATH_LENGTH:
-        quick = ", ".join(name for name, own in table.items() if own.tables is None)
+        axis = study.kind.axis("estimator")
+        known = axis.resolve(axis.choices, {}) | study.methods("estimator")
+        quick = ", ".join(name for name, estimator in known.items() if estimator.tables is None)
         raise InputError(
             f"estimators and intervals that skip walk the whole trajectory, so its length is limited to "
             f"{MAX_PATH_LENGTH:.0e}. These take any length: {quick}."

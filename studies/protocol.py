@@ -6,7 +6,7 @@ to summarise them. Its command, its TOML form, its validation and its store all 
 """
 
 import secrets
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -29,6 +29,12 @@ EDITION = 2
 Edition 1 is that of release 0.1.0. Where an option can say what has changed, it does so with ``formerly``. Where
 none can, a kind's ``compute`` looks at ``block.edition``.
 """
+
+
+type Values = dict[str, ArrayLike]
+"""What a kind computes for a block: an array or a number for each variable."""
+type BuiltIn = Callable[[], Mapping[str, object]]
+"""Returns the built-in methods by name. It is called on first use, so that a declaration is quick to import."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +96,21 @@ class Axis:
     """Its default in earlier editions, where that was another."""
     former_name: str | None = None
     """What older stores call it."""
+    built_in: BuiltIn = dict
+    """Makes this an axis of methods, such as estimators, losses or intervals. It returns the method for each of
+    ``choices``, and ``compute`` gets the chosen ones from ``block.methods``."""
+    adapt: Callable[[Callable[..., Any]], object] | None = None
+    """Gives a user's function the form of the built-in methods, where the two differ."""
+
+    def resolve(self, names: Iterable[str], functions: Mapping[str, Callable[..., Any]]) -> dict[str, Any]:
+        """The method behind each name. ``functions`` are the user's, by ``axis:name``."""
+        methods: dict[str, object] = {}
+        for name in names:
+            if (key := f"{self.name}:{name}") not in functions:
+                methods[name] = self.built_in()[name]
+            else:
+                methods[name] = functions[key] if self.adapt is None else self.adapt(functions[key])
+        return methods
 
     def spell_out(self, text: str) -> str:
         """A typed list, with this axis's words replaced by their numbers."""
@@ -117,6 +138,8 @@ class Option:
     check: Callable[[Any], object] | None = None
     formerly: Mapping[int, Any] = field(default_factory=dict, hash=False)
     """Its default in earlier editions, where that was another, or the value that they fixed before it existed."""
+    built_in: BuiltIn = dict
+    """For an option that names a method: it returns the method for each name, and ``block.method`` gives the chosen."""
 
     def default_in(self, edition: int) -> Any:
         return self.formerly.get(edition, self.default)

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -61,6 +61,10 @@ class Study:
         assert inputs is not None
         return map(inputs.restore, self.inputs[name])
 
+    def methods(self, axis: str) -> dict[str, Any]:
+        """The methods along an axis, built-in and the user's alike, by name."""
+        return self.kind.axis(axis).resolve(map(str, self.axes[axis]), self._functions)
+
     def block(self, **positions: Any) -> Block:
         """The block at these positions: an index for each single axis, indices for each shared one,
         and a range for ``replicate``. A shared or replicate axis that is left out is taken whole."""
@@ -78,8 +82,11 @@ class Study:
                     self._shared[key] = np.asarray(labels)[list(at)]
                 coordinates[axis.name] = self._shared[key]
         replicates = positions.get("replicate", self.axes.get("replicate", range(1)))
-        code = {key: own.value for key, own in self.code.items() if key != "kind"}
-        return Block(self.kind, self.seed, self.options, coordinates, replicates, code, self.edition)
+        return Block(self.kind, self.seed, self.options, coordinates, replicates, self._functions, self.edition)
+
+    @cached_property
+    def _functions(self) -> dict[str, Callable[..., Any]]:
+        return {key: code.value for key, code in self.code.items() if key != "kind"}
 
     @cached_property
     def _shared(self) -> dict[tuple, np.ndarray]:

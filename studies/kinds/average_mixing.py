@@ -1,27 +1,36 @@
 """Estimating β(s) and the average mixing time, on finite and countable chains (Wolfer and Alquier)."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeIs
 
 import numpy as np
 
 from estimators import countable, estimation, exact
-from estimators.chains.spec import expand_spec, family_name
 from estimators.errors import InputError
+from estimators.specs import expand_spec, family_name
 from studies import inference, inference_checks
 from studies.axes import CHAIN, CHAINS, PI_MIN, SAMPLER, START, STATES
 from studies.lags import LAST_LAG, MAX_LAG, Lags
-from studies.protocol import Input, InputType, Kind, Risk, Variable
-from studies.simulation import aperiodic, check_chains, lazy_chain
+from studies.protocol import Input, InputType, Values, Variable
+from studies.simulation import chain_facts, check_chains, lazy_chain
+from studies.theory import (
+    LAZY_MIXING_TIME,
+    THEORY_MIXING_TIME,
+    mixing_times,
+    theory_scale,
+)
 from studies.ties import TIE_LOSS, tie_verdicts
 
 if TYPE_CHECKING:
     import xarray as xr
+    from numpy.typing import ArrayLike
 
-    from estimators.chains import Reading
+    from estimators.arrays import IntArray
+    from estimators.chains import Chain, ChainLike, Reading
+    from estimators.countable import CountableChain
     from estimators.estimation import Sample
     from studies.block import Block
     from studies.study import Study
@@ -30,29 +39,29 @@ _QUANTITY = "average_mixing_time"
 _KEPT_LENGTH = 2**22
 
 
-def _load(source: Any, reading: Reading) -> list[Input]:
+def _load(source: ChainLike, reading: Reading) -> list[Input]:
     if not (isinstance(source, str) and family_name(source) in countable.FAMILIES):
         return CHAINS.load(source, reading)
     specs = expand_spec(source, countable.FAMILIES)
     return [Input(spec.label, spec.canonical, details={"countable": spec.canonical}) for spec in specs if spec.build()]
 
 
-def _restore(value: Input) -> Any:
+def _restore(value: Input) -> Chain | CountableChain:
     return countable.as_countable(value.details["countable"]) if "countable" in value.details else CHAINS.restore(value)
 
 
-def _is_countable(chain: Any) -> bool:
+def _is_countable(chain: Chain | CountableChain) -> TypeIs[CountableChain]:
     return isinstance(chain, countable.CountableChain)
 
 
 @lru_cache(maxsize=2**14)
-def _beta(chain: Any, lag: float) -> float:
+def _beta(chain: Chain | CountableChain, lag: float) -> float:
     if not math.isfinite(lag):
         return math.nan
     return chain.beta(int(lag)) if _is_countable(chain) else exact.distance_curves(chain, [int(lag)]).average[0]
 
 
-def _threshold_error(chain: Any, estimate: float, threshold: float) -> float:
+def _threshold_error(chain: Chain | CountableChain, estimate: float, threshold: float) -> float:
     """The least ε for which the estimate lies in ``[t#(ξ(1 + ε)), t#(ξ(1 - ε))]``."""
     if estimate == estimation.average_time(chain, threshold):
         return 0.0
@@ -61,7 +70,7 @@ def _threshold_error(chain: Any, estimate: float, threshold: float) -> float:
     return math.inf if math.isnan(early) else max(early, late, 0.0)
 
 
-def _countable_samples(block: Block, lazy: Any) -> Iterator[tuple[int, slice, range, Sample]]:
+def _countable_samples(block: Block, lazy: CountableChain) -> Iterator[tuple[int, slice, range, Sample]]:
     start = None if block["start"] == "stationary" else int(block["start"] or 0)
     for row, generator in enumerate(block.stream().states(block.replicates)):
         for index, length in enumerate(block["length"].tolist()):
@@ -70,23 +79,22 @@ def _countable_samples(block: Block, lazy: Any) -> Iterator[tuple[int, slice, ra
             yield index, slice(row, row + 1), block.replicates[row : row + 1], sample
 
 
-def compute(block: Block) -> dict[str, Any]:
-    table = inference.with_own(estimation.AVERAGE_MIXING_ESTIMATORS, block.code, _time_alone)
+def compute(block: Block) -> Values:
     finite = not _is_countable(block["chain"])
     lazy: Any = lazy_chain(block) if finite else block["chain"].lazy(block["alpha"])
-    lags = Lags(_QUANTITY, table, block.options, lazy)
+    lags = Lags.of(block, _QUANTITY, lazy)
     threshold, tunings = block["threshold"], [lags.of_estimator(name) for name in block["estimator"]]
     truth = estimation.average_time(lazy, threshold)
     inference.require_resolved(block.coordinates["chain"].label, truth)
-    curve = np.array([_beta(lazy, lag) for lag in range(1, max(own.max_lag for own in tunings) + 1)])
-    values = {own.name: block.empty(own.name) for own in KIND.variables if "replicate" in own.axes}
+    curve = np.array([_beta(lazy, lag) for lag in range(1, max(tuning.max_lag for tuning in tunings) + 1)])
+    values = block.empty_over("replicate")
     # The intervals need to know all the states, so a countable chain has none.
     values["coverage"][:], values["informative_coverage"][:] = inference.no_coverage(block), -1
     values["width"][:], values["vacuous"][:] = np.inf, True
     samples = inference.lazy_samples(block, lags) if finite else _countable_samples(block, lazy)
     for length, rows, replicates, sample in samples:
-        for index, (name, tuning) in enumerate(zip(block["estimator"], tunings, strict=True)):
-            found, at = table[name].estimate(sample, tuning), (index, length, rows)
+        for index, (estimator, tuning) in enumerate(zip(lags.estimators.values(), tunings, strict=True)):
+            found, at = estimator.estimate(sample, tuning), (index, length, rows)
             times, positions = np.unique(found.time, return_inverse=True)
             values["loss"][at] = np.array([_threshold_error(lazy, time, threshold) for time in times])[positions]
             values["estimate"][at] = found.time
@@ -96,13 +104,12 @@ def compute(block: Block) -> dict[str, Any]:
             for name, judged in inference.judge_intervals(block, lags, sample, replicates, truth).items():
                 values[name][..., length, rows] = judged
     length_for = partial(estimation.deviation_length, partial(estimation.average_time, lazy))
-    return values | {
-        "states": block["chain"].size if finite else np.inf,
-        "pi_min": exact.stationary_law(block["chain"]).min() if finite else 0.0,
+    infinite = {"states": np.inf, "pi_min": 0.0, "lazy_mixing_time": np.inf, "theory_mixing_time": np.inf}
+    return {
+        **values,
+        **(chain_facts(block["chain"]) | mixing_times(lazy) if finite else infinite),
         "lazy_average_mixing_time": truth,
-        "lazy_mixing_time": exact.mixing_time(lazy) if finite else np.inf,
-        "theory_mixing_time": exact.mixing_time(aperiodic(lazy)) if finite else np.inf,
-        "last_lag": [own.max_lag for own in tunings],
+        "last_lag": [tuning.max_lag for tuning in tunings],
         "tie_loss": [_tie_loss(lags, name, truth) for name in block["estimator"]],
         "deviation_length": [[length_for(epsilon=e, delta=d) for d in block["delta"]] for e in block["epsilon"]],
         "beta_accuracy": threshold * block["epsilon"],
@@ -116,17 +123,22 @@ def _tie_loss(lags: Lags, estimator: str, truth: float) -> float:
     return math.inf if needed is not None and truth <= lags.of_estimator(estimator).max_lag < needed < math.inf else 0.0
 
 
-def _time_alone(times: np.ndarray) -> estimation.AverageMixing:
+def _time_alone(function: Callable[[IntArray], ArrayLike]) -> estimation.Estimator:
     """A user's own estimator gives the time and no curve."""
-    unknown, never = np.full((len(times), 1), np.nan), np.zeros(len(times), bool)
-    return estimation.AverageMixing(times, unknown, never, unknown, never)
+
+    def estimate(sample: Sample, tuning: estimation.Tuning) -> estimation.AverageMixing:
+        times = inference.from_counts(function).estimate(sample, tuning)
+        unknown, never = np.full((len(times), 1), np.nan), np.zeros(len(times), bool)
+        return estimation.AverageMixing(times, unknown, never, unknown, never)
+
+    return estimation.Estimator(estimate)
 
 
 def check(study: Study) -> None:
     inputs, start = study.inputs["chain"], study.options["start"]
     finite = replace(study, inputs={"chain": tuple(value for value in inputs if "countable" not in value.details)})
     check_chains(finite)
-    inference_checks.check_lengths_and_draws(study, estimation.AVERAGE_MIXING_ESTIMATORS, _QUANTITY)
+    inference_checks.check_lengths_and_draws(study, _QUANTITY)
     for chain in finite.objects("chain"):
         inference_checks.check_states(chain, tables=1)
     if len(finite.inputs["chain"]) < len(inputs):
@@ -135,11 +147,11 @@ def check(study: Study) -> None:
         if start not in (None, "stationary") and not (start.isascii() and start.isdigit() and len(start) < 16):
             raise InputError(f'a countable chain starts at "stationary" or at a whole number, not at "{start}".')
     inference_checks.check_posterior_states(finite)
-    inference_checks.warn_of_short_lags(finite, estimation.AVERAGE_MIXING_ESTIMATORS, _QUANTITY)
+    inference_checks.warn_of_short_lags(finite, _QUANTITY)
 
 
 def conclude(results: xr.Dataset) -> dict[str, xr.DataArray]:
-    time, remark = inference.theory_scale(results, "theory_mixing_time", results.lazy_mixing_time)
+    time, remark = theory_scale(results, THEORY_MIXING_TIME, results.lazy_mixing_time)
     length = estimation.average_mixing_sample_complexity(
         mixing_time=time, spread=results.law_spread, accuracy=results.beta_accuracy
     ).broadcast_like(results.delta)
@@ -152,9 +164,11 @@ _CHAIN = replace(
     help=f"{CHAIN.help} Also the countable reflected-walk:up=0.3 and countdown:b=2.",
     inputs=InputType(_load, _restore, families=lambda: countable.FAMILIES),
 )
-_AXES = inference.inference_axes(("plug-in", "skipped", "overlapping"))
+_AXES = inference.inference_axes(
+    _QUANTITY, ("plug-in", "skipped", "overlapping"), lambda: estimation.AVERAGE_MIXING_ESTIMATORS, adapt=_time_alone
+)
 
-KIND = Kind(
+KIND = inference.inference_kind(
     name="average-mixing",
     help="How long a lazy trajectory estimates the lazy chain's average mixing time.",
     axes=(_CHAIN, *(replace(axis, role="shared") if axis.name == "epsilon" else axis for axis in _AXES[1:])),
@@ -176,12 +190,8 @@ KIND = Kind(
         replace(STATES, dtype="float64"),
         PI_MIN,
         Variable("lazy_average_mixing_time", "Average mixing time of the lazy chain", ("chain", "alpha")),
-        replace(inference.LAZY_MIXING_TIME, help="Mixing time of the lazy chain, at 1/4"),
-        Variable(
-            "theory_mixing_time",
-            "The mixing time in the theory: the lazy chain's, or if it is periodic the ½-lazy one's",
-            ("chain", "alpha"),
-        ),
+        replace(LAZY_MIXING_TIME, help="Mixing time of the lazy chain, at 1/4"),
+        THEORY_MIXING_TIME,
         LAST_LAG,
         TIE_LOSS,
         Variable(
@@ -194,9 +204,5 @@ KIND = Kind(
     ),
     compute=compute,
     check=check,
-    risk=Risk(),
     conclude=conclude,
-    answer=("sample_complexity",),
-    figures=inference.FIGURES,
-    grain=16,
 )

@@ -1,13 +1,13 @@
 """Coupling from the past (Propp and Wilson): how far back it must look, against the mixing time."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, get_args
 
 from estimators import exact, perfect
 from estimators.perfect.names import Coupling, check_cap
 from studies.axes import ALPHA, CHAIN, REPLICATE, STATES
 from studies.figures import Figure
-from studies.protocol import Axis, Kind, Option, Variable
+from studies.protocol import Axis, Kind, Option, Values, Variable
 from studies.simulation import check_chains, lazy_chain
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _COUPLING_HELP = "independent: a random number for each state, which always coalesces; shared: one for all states."
 
 
-def compute(block: Block) -> dict[str, Any]:
+def compute(block: Block) -> Values:
     lazy = lazy_chain(block)
     times = perfect.coalescence_times(
         lazy,

@@ -1,7 +1,7 @@
 """Community detection by coupling from the past (Asadi et al.), beside spectral partitioning and Louvain."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from estimators.errors import unknown_name
 from studies.axes import REPLICATE
 from studies.figures import Figure
 from studies.graph_axis import GRAPH
-from studies.protocol import Axis, Kind, Option, Variable
+from studies.protocol import Axis, Kind, Option, Values, Variable
 
 if TYPE_CHECKING:
     from studies.block import Block
@@ -29,8 +29,8 @@ if TYPE_CHECKING:
 _BY_ALGORITHM, _BY_GRAPH = ("graph", "algorithm", "replicate"), ("graph", "replicate")
 
 
-def compute(block: Block) -> dict[str, Any]:
-    values = {variable.name: block.empty(variable.name) for variable in block.kind.variables}
+def compute(block: Block) -> Values:
+    values = block.empty_over("replicate")
     stream = block.stream("graph")
     for column, replicate in enumerate(block.replicates):
         graph = block["graph"].draw(int(stream.child("graph").generator(replicate).integers(2**63)), block.edition)
@@ -47,7 +47,7 @@ def compute(block: Block) -> dict[str, Any]:
             scores = communities.agreement(known, found.partition)._asdict()
             for name, value in (scores | {"modularity": found.modularity, "communities": found.count}).items():
                 values[name][row, column] = value
-    return values | {"nodes": block["graph"].nodes}
+    return {**values, "nodes": block["graph"].nodes}
 
 
 def check(study: Study) -> None:

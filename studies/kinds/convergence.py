@@ -1,7 +1,7 @@
 """The exact distance to stationarity against time, beside the classical bounds (Brémaud, chapter 6)."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from estimators import exact
 from estimators.errors import InputError
 from studies.axes import ALPHA, CHAIN, EPSILON
 from studies.figures import Figure
-from studies.protocol import Axis, Kind, Variable
+from studies.protocol import Axis, Kind, Values, Variable
 from studies.simulation import lazy_chain
 
 if TYPE_CHECKING:
@@ -34,14 +34,14 @@ def check(study: Study) -> None:
             exact.require_irreducible(chain)
 
 
-def compute(block: Block) -> dict[str, Any]:
+def compute(block: Block) -> Values:
     chain, times, thresholds = lazy_chain(block), block["time"], block["epsilon"].tolist()
     curves = exact.distance_curves(chain, times)
     mixing = exact.mixing_times(chain, [(epsilon, average) for average in (False, True) for epsilon in thresholds])
-    results = {
+    results: Values = {
         "distance": curves.worst,
         "average_distance": curves.average,
-        "chi_square": curves.chi_square,
+        "chi_square": np.asarray(curves.chi_square),
         "mixing_time": mixing[: len(thresholds)],
         "average_mixing_time": mixing[len(thresholds) :],
     }

@@ -2,18 +2,23 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from estimators import estimation, exact
 from estimators.errors import InputError
 from estimators.numbers import MAX_LENGTH
-from studies.axes import ALPHA, CHAIN, DELTA, LENGTH, PI_MIN, REPLICATE, START, STATES, THEORY_GAP
+from studies.axes import ALPHA, CHAIN, DELTA, LENGTH, PI_MIN, REPLICATE, START, STATES
 from studies.figures import Figure
-from studies.inference import LAZY_PSEUDO_GAP
-from studies.protocol import Axis, Kind, Risk, Variable
-from studies.simulation import aperiodic, check_chains, lazy_chain, start_of, theory_named
+from studies.protocol import Axis, Kind, Risk, Values, Variable
+from studies.simulation import chain_facts, check_chains, lazy_chain, start_of
+from studies.theory import (
+    LAZY_PSEUDO_GAP,
+    THEORY_GAP,
+    pseudo_gaps,
+    theory_scale,
+)
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -25,7 +30,7 @@ _MAX_SINGLE_STEPS = 1e10
 _WORST = "worst"
 
 
-def compute(block: Block) -> dict[str, Any]:
+def compute(block: Block) -> Values:
     lazy, lengths = lazy_chain(block), block["length"].tolist()
     times, uncovered, starts = (block.empty(name) for name in ("cover_time", "uncovered", "start_state"))
     for row, visits in enumerate(block["visits"].tolist()):
@@ -45,15 +50,13 @@ def compute(block: Block) -> dict[str, Any]:
         "cover_time": times,
         "uncovered": uncovered,
         "start_state": starts,
-        "states": block["chain"].size,
-        "pi_min": exact.stationary_law(block["chain"]).min(),
-        "lazy_pseudo_gap": exact.pseudo_spectral_gap(lazy).value,
-        "theory_gap": exact.pseudo_spectral_gap(aperiodic(lazy)).value,
+        **chain_facts(block["chain"]),
+        **pseudo_gaps(lazy),
     }
 
 
 def check(study: Study) -> None:
-    check_chains(study, own_starts=[_WORST])
+    check_chains(study, start_words=[_WORST])
     visits, moving = int(study.axes["visits"][-1]), 1 - study.axes["alpha"][-1]
     for chain in study.objects("chain"):
         law = exact.stationary_law(chain)
@@ -74,13 +77,12 @@ def _check_visits(visits: int) -> None:
 
 
 def conclude(results: xr.Dataset) -> dict[str, xr.DataArray]:
-    gap = results.get("theory_gap", results.lazy_pseudo_gap)
+    gap, remark = theory_scale(results, THEORY_GAP, results.lazy_pseudo_gap)
     scale = estimation.cover_time_scale(pi_min=results.pi_min, gap=gap, visits=results.visits)
     length = scale * np.log(np.e / results.delta)
-    named = partial(theory_named, periodic=results.lazy_pseudo_gap == 0)
     return {
-        "cover_time_mean_theory": named(scale, "Chan et al.'s bound, without its logarithms"),
-        "sample_complexity_theory": named(length, "Chan et al.'s bound, times ln(e/δ)"),
+        "cover_time_mean_theory": scale.assign_attrs(long_name=f"Chan et al.'s bound, without its logarithms{remark}"),
+        "sample_complexity_theory": length.assign_attrs(long_name=f"Chan et al.'s bound, times ln(e/δ){remark}"),
     }
 
 

@@ -1,23 +1,29 @@
 """Testing a lazy trajectory against a reference chain (Fried and Wolfer, Example 3.6 and Lemma 4.4)."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from estimators import exact, identity
+from estimators import identity
 from estimators.errors import InputError
 from studies.axes import ALPHA, CHAIN, CHAINS, DELTA, EPSILON, LENGTH, PI_MIN, REPLICATE, SAMPLER, START, STATES
 from studies.figures import Figure
-from studies.inference import LAZY_MIXING_TIME
-from studies.protocol import Axis, Input, Kind, Option, Risk, Variable
-from studies.simulation import aperiodic, check_chains, lazy_chain, start_of, theory_named
+from studies.protocol import Axis, Input, Kind, Option, Risk, Values, Variable
+from studies.simulation import Design, chain_facts, check_chains, lazy_chain
+from studies.theory import (
+    LAZY_MIXING_TIME,
+    THEORY_MIXING_TIME,
+    mixing_times,
+    theory_scale,
+)
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from estimators.chains import Chain, Reading
+    from estimators.chains import Chain, ChainLike, Reading
     from studies.block import Block
     from studies.study import Study
 
@@ -25,12 +31,12 @@ _HARDEST = "hardest"
 _GENERATED = (_HARDEST, "rarest-row", "every-row")
 
 
-def _load(source: Any, reading: Reading) -> list[Input]:
+def _load(source: ChainLike, reading: Reading) -> list[Input]:
     name = source.strip().lower().replace("_", "-") if isinstance(source, str) else None
     return [Input(name, name, details={"generated": name})] if name in _GENERATED else CHAINS.load(source, reading)
 
 
-def _restore(value: Input) -> Any:
+def _restore(value: Input) -> Chain | str:
     return value.details.get("generated") or CHAINS.restore(value)
 
 
@@ -47,19 +53,19 @@ def _aligned(alternative: Chain, reference: Chain) -> Chain:
 
 
 @lru_cache(maxsize=64)
-def _alternative(given: Any, labels: Any, reference: Chain, epsilon: float, alpha: float) -> tuple[Chain, float]:
+def _alternative(
+    given: Chain | str, labels: Hashable, reference: Chain, epsilon: float, alpha: float
+) -> tuple[Chain, float]:
     """The lazy alternative, and the distance before laziness. ``labels`` is there for the cache."""
-    generated = isinstance(given, str)
-    chain = (
-        identity.perturb(reference, epsilon, every_row=given == "every-row")
-        if generated
-        else _aligned(given, reference)
-    )
+    if isinstance(given, str):
+        chain = identity.perturb(reference, epsilon, every_row=given == "every-row")
+    else:
+        chain = _aligned(given, reference)
     return chain.lazy(alpha), identity.chain_distance(chain, reference)
 
 
 @lru_cache(maxsize=256)
-def _hardest(reference: Chain, labels: Any, epsilon: float, alpha: float, test: str, start: str | None) -> Chain:
+def _hardest(reference: Chain, labels: Hashable, epsilon: float, alpha: float, test: str, start: str | None) -> Chain:
     """The lazy alternative. ``labels`` is there for the cache."""
     return identity.hardest_alternative(reference, epsilon, alpha=alpha, test=test, start=start).lazy(alpha)
 
@@ -79,16 +85,10 @@ def _alternatives(block: Block) -> tuple[list[tuple[str, Chain]], list[float]]:
     return [(test, other) for test in block["test"] for other, _ in others], [distance for _, distance in others]
 
 
-def compute(block: Block) -> dict[str, Any]:
-    chain, lazy, lengths, simulations = (
-        block["chain"],
-        lazy_chain(block),
-        block["length"].tolist(),
-        block["simulations"],
-    )
-    trials = identity.Trials(
-        lazy, tuple(block["test"]), block.stream("chain", "alpha"), start_of(block), block["sampler"]
-    )
+def compute(block: Block) -> Values:
+    lazy, design, simulations = lazy_chain(block), Design.of(block), block["simulations"]
+    lengths, stream = design.lengths, block.stream("chain", "alpha")
+    trials = identity.Trials(lazy, tuple(block["test"]), stream, design.start, design.sampler)
     group = max(1, min(32, simulations // 31)) if block.edition == 1 else identity.group_size(simulations)
     earlier = block.replicates.start % group  # A replicate's null sample depends on those before it in its group.
     replicates = range(block.replicates.start - earlier, block.replicates.stop)
@@ -115,10 +115,8 @@ def compute(block: Block) -> dict[str, Any]:
         "false_acceptance": ~rejected[tests:].reshape(block.shape("false_acceptance")),
         "distance": distances,
         "divergence_rate": np.reshape([identity.divergence_rate(other, lazy) for _, other in pairs], (tests, -1)),
-        "states": chain.size,
-        "pi_min": exact.stationary_law(chain).min(),
-        "lazy_mixing_time": exact.mixing_time(lazy),
-        "theory_mixing_time": exact.mixing_time(aperiodic(lazy)),
+        **chain_facts(block["chain"]),
+        **mixing_times(lazy),
     }
 
 
@@ -128,7 +126,7 @@ def check(study: Study) -> None:
         for given in study.objects("alternative"):
             if not isinstance(given, str) and identity.chain_distance(_aligned(given, reference), reference) == 0:
                 raise InputError(f"the alternative {given.name} is the reference {reference.name} itself.")
-    if any(identity.TESTS[str(name)].simulated for name in study.axes["test"]):
+    if any(test.simulated for test in study.methods("test").values()):
         identity.simulations_for(study.options["level_share"] * study.axes["delta"][0], study.options["simulations"])
 
 
@@ -138,16 +136,16 @@ def _check_share(share: float) -> None:
 
 
 def conclude(results: xr.Dataset) -> dict[str, xr.DataArray]:
+    time, remark = theory_scale(results, THEORY_MIXING_TIME, results.lazy_mixing_time)
     length = identity.identity_sample_complexity(
         states=results.states,
         pi_min=results.pi_min,
-        lazy_mixing_time=results.get("theory_mixing_time", results.lazy_mixing_time),
+        lazy_mixing_time=time,
         alpha=results.alpha,
         epsilon=results.distance,
         delta=results.delta,
     )
-    name = "Lemma 4.4's length, with c = 1"
-    return {"sample_complexity_theory": theory_named(length, name, periodic=results.lazy_mixing_time == np.inf)}
+    return {"sample_complexity_theory": length.assign_attrs(long_name=f"Lemma 4.4's length, with c = 1{remark}")}
 
 
 _TESTS = ("monte-carlo", "per-row", "e-value")
@@ -176,6 +174,7 @@ KIND = Kind(
             str,
             _TESTS[0],
             choices=_TESTS,
+            built_in=lambda: identity.TESTS,
         ),
         replace(EPSILON, help="Distance ε of a generated alternative."),
         replace(DELTA, role="shared", help="Confidence δ: the chance allowed for each kind of error."),
@@ -216,11 +215,7 @@ KIND = Kind(
         STATES,
         PI_MIN,
         LAZY_MIXING_TIME,
-        Variable(
-            "theory_mixing_time",
-            "Mixing time of the observed reference, or of its ½-lazy version if it is periodic",
-            ("chain", "alpha"),
-        ),
+        THEORY_MIXING_TIME,
     ),
     compute=compute,
     check=check,

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from estimators import exact
 from studies.axes import ALPHA, CHAIN, EPSILON
 from studies.figures import Figure
-from studies.protocol import Axis, Kind, Variable
+from studies.protocol import Axis, Kind, Values, Variable
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -26,7 +26,7 @@ def check(study: Study) -> None:
         exact.require_irreducible(chain)
 
 
-def compute_many(blocks: Sequence[Block]) -> list[dict[str, Any]]:
+def compute_many(blocks: Sequence[Block]) -> list[Values]:
     cost = exact.lazy_costs([block["chain"] for block in blocks], blocks[0]["alpha"], blocks[0]["epsilon"])
     _, bound, ratio = np.stack([cost.claim(name) for name in blocks[0]["claim"]], axis=-1)
     gaps = ("spectral_gap", "absolute_gap", "multiplicative_gap", "pseudo_gap")

@@ -2,15 +2,21 @@
 
 import logging
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from estimators import estimation, exact
 from studies import inference
 from studies.axes import PI_MIN, SAMPLER, START, STATES
 from studies.inference_checks import check_inference, foreseeable
 from studies.lags import LAST_LAG, MAX_LAG
-from studies.protocol import Kind, Risk, Variable
-from studies.simulation import aperiodic, lazy_chain
+from studies.protocol import Values, Variable
+from studies.simulation import lazy_chain
+from studies.theory import (
+    LAZY_MIXING_TIME,
+    LAZY_PSEUDO_GAP,
+    THEORY_GAP,
+    pseudo_gaps,
+)
 from studies.ties import TIE_LOSS, tie_verdicts
 
 if TYPE_CHECKING:
@@ -20,29 +26,31 @@ if TYPE_CHECKING:
     from studies.block import Block
     from studies.study import Study
 
+_QUANTITY = "mixing_time"
+
 
 def _tie_loss(chain: Chain, threshold: float) -> float:
     """The relative error of an estimate that noise keeps above ξ while d(t) equals it.
 
     A d(t) that never falls below ξ rests on a periodic chain's floor, which the fitted chain has exactly too.
     """
-    time, later = (exact.mixing_time(chain, own) for own in (threshold, threshold * (1 - estimation.TIE)))
+    time, later = (exact.mixing_time(chain, level) for level in (threshold, threshold * (1 - estimation.TIE)))
     return later / time - 1 if math.isfinite(later) else 0.0
 
 
-def compute(block: Block) -> dict[str, Any]:
+def compute(block: Block) -> Values:
     lazy, threshold = lazy_chain(block), block["threshold"]
     problem = estimation.Problem(lambda chain: exact.mixing_time(chain, threshold), estimation.ERRORS["relative"])
-    return inference.compare(block, problem, estimation.MIXING_TIME_ESTIMATORS, "mixing_time") | {
+    return {
+        **inference.compare(block, problem, _QUANTITY),
+        **pseudo_gaps(lazy),
         "lazy_mixing_time": problem.parameter(lazy),
-        "lazy_pseudo_gap": exact.pseudo_spectral_gap(lazy).value,
-        "theory_gap": exact.pseudo_spectral_gap(aperiodic(lazy)).value,
         "tie_loss": [0.0 if name == "contraction" else _tie_loss(lazy, threshold) for name in block["estimator"]],
     }
 
 
 def check(study: Study) -> None:
-    check_inference(study, estimation.MIXING_TIME_ESTIMATORS, "mixing_time")
+    check_inference(study, _QUANTITY)
     if list(study.axes["estimator"]) == ["contraction"]:
         return
     threshold = study.options["threshold"]
@@ -61,27 +69,28 @@ def conclude(results: xr.Dataset) -> dict[str, xr.DataArray]:
     return theory | tie_verdicts(results) | inference.known_coverage(results)
 
 
-KIND = Kind(
+KIND = inference.inference_kind(
     name="mixing-time",
     help="How long a lazy trajectory estimates the lazy chain's mixing time within a relative error ε.",
-    axes=inference.inference_axes(("plug-in", "contraction"), published=("contraction", "hsu")),
+    axes=inference.inference_axes(
+        _QUANTITY,
+        ("plug-in", "contraction"),
+        lambda: estimation.MIXING_TIME_ESTIMATORS,
+        published=("contraction", "hsu"),
+    ),
     options=(START, SAMPLER, inference.THRESHOLD, MAX_LAG, inference.DRAWS),
     variables=(
         *inference.estimate_variables("Estimate of the lazy chain's mixing time", "Relative error, from the target"),
         Variable("target", "The lazy chain's mixing time; for contraction, 1/(1 - κ_gen)", inference.BY_TARGET),
         LAST_LAG,
         TIE_LOSS,
-        inference.LAZY_MIXING_TIME,
-        inference.LAZY_PSEUDO_GAP,
-        inference.THEORY_GAP,
+        LAZY_MIXING_TIME,
+        LAZY_PSEUDO_GAP,
+        THEORY_GAP,
         STATES,
         PI_MIN,
     ),
     compute=compute,
     check=check,
-    risk=Risk(),
     conclude=conclude,
-    answer=("sample_complexity",),
-    figures=inference.FIGURES,
-    grain=16,
 )

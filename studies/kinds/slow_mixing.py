@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal
+from functools import partial
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -11,33 +12,30 @@ from estimators.errors import InputError
 from estimators.numbers import MAX_LENGTH
 from studies.axes import DELTA, EPSILON, LENGTH, REPLICATE, SAMPLER
 from studies.figures import Figure, risk_figures
-from studies.protocol import Axis, Input, InputType, Kind, Option, Risk, Variable
+from studies.protocol import Axis, Input, InputType, Kind, Option, Risk, Values, Variable
 
 if TYPE_CHECKING:
     from estimators.chains import Reading
+    from estimators.memory.load import SourceLike
     from studies.block import Block
     from studies.study import Study
 
 AUTO = 0
 _FIRST_EDITION_CONTEXTS = 256  # How far auto went past a source's memory.
 _MOST_TIMED_CONTEXTS = 2048  # Past this, the mixing time costs more than the study.
-_ERRORS = {
-    "transition": "transition_error",
-    "stationary": "stationary_error",
-    "good-transition": "good_transition_error",
-    "good-stationary": "good_stationary_error",
-}
-_BOUNDS = {
-    "provable": "provable",
-    "heuristic-transition": "heuristic_transition",
-    "heuristic-stationary": "heuristic_stationary",
-}
+_ERRORS = ("transition", "stationary", "good-transition", "good-stationary")
+_BOUNDS = ("provable", "heuristic-transition", "heuristic-stationary")
 
 
-def compute(block: Block) -> dict[str, Any]:
+def _assessing(names: tuple[str, ...], suffix: str = "") -> dict[str, object]:
+    """The methods of an ``Assessment`` that these names stand for."""
+    return {name: getattr(memory.Assessment, name.replace("-", "_") + suffix) for name in names}
+
+
+def compute(block: Block) -> Values:
     source, lengths = block["source"], block["length"].tolist()
     decay = source.decay if block["decay"] is None else memory.Decay.parse(block["decay"])
-    values: dict[str, Any] = {v.name: block.empty(v.name) for v in KIND.variables if "depth" in v.axes}
+    values, errors, bounds = block.empty_over("depth"), block.methods("quantity"), block.methods("bound")
     places: dict[tuple[int, int], list[tuple[int, int]]] = {}
     for row, column in np.ndindex(block.shape("depth_used")):
         depth = _depth(source, int(block["depth"][row]), lengths[column], block.edition)
@@ -53,9 +51,9 @@ def compute(block: Block) -> dict[str, Any]:
     ):
         setting = memory.Setting(sample.length, source.symbols, sample.depth, decay)
         assessment = memory.Assessment(sample.counts, sample.truth, setting)
-        verdicts = [[getattr(assessment, _BOUNDS[name])(delta) for delta in block["delta"]] for name in block["bound"]]
+        verdicts = [[bound(assessment, delta) for delta in block["delta"]] for bound in bounds.values()]
         found = {
-            "loss": [getattr(assessment, _ERRORS[name])() for name in block["quantity"]],
+            "loss": [error(assessment) for error in errors.values()],
             "good_mass": assessment.good_mass(),
         }
         for name in ("width", "covered", "vacuous"):
@@ -65,7 +63,7 @@ def compute(block: Block) -> dict[str, Any]:
             for name, array in found.items():
                 values[name][..., row, column, sample.rows] = array
     mixing_time = exact.mixing_time(source.chain()) if source.chain().size <= _MOST_TIMED_CONTEXTS else np.nan
-    return values | {"mixing_time": mixing_time, "memory": source.memory}
+    return {**values, "mixing_time": mixing_time, "memory": source.memory}
 
 
 def _depth(source: memory.Source, depth: int, length: int, edition: int) -> int:
@@ -94,7 +92,7 @@ def _check_depth(depth: int) -> None:
         raise InputError(f"depth must be auto or at least 1, not {depth}.")
 
 
-def _load_sources(given: Any, reading: Reading) -> list[Input]:
+def _load_sources(given: SourceLike, reading: Reading) -> list[Input]:
     return [
         Input(
             source.name,
@@ -119,9 +117,23 @@ SOURCE = Axis(
     inputs=InputType(_load_sources, _restore_source, families=lambda: memory.FAMILIES),
 )
 QUANTITY = Axis(
-    "quantity", "Which estimates the loss is about.", "shared", str, "transition,stationary", choices=tuple(_ERRORS)
+    "quantity",
+    "Which estimates the loss is about.",
+    "shared",
+    str,
+    "transition,stationary",
+    choices=_ERRORS,
+    built_in=partial(_assessing, _ERRORS, "_error"),
 )
-BOUND = Axis("bound", "Which deviation bound is assessed.", "shared", str, "provable", choices=tuple(_BOUNDS))
+BOUND = Axis(
+    "bound",
+    "Which deviation bound is assessed.",
+    "shared",
+    str,
+    "provable",
+    choices=_BOUNDS,
+    built_in=partial(_assessing, _BOUNDS),
+)
 DEPTH = Axis(
     "depth",
     "Symbols k in a context; auto (stored as 0) grows as log n, up to the source's memory.",

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from estimators.errors import InputError
 from estimators.numbers import MAX_LENGTH
 from studies.axes import ALPHA, CHAIN, DELTA, REPLICATE
 from studies.figures import Figure
-from studies.protocol import Axis, Input, InputType, Kind, Option, Risk, Variable
+from studies.protocol import Axis, Input, InputType, Kind, Option, Risk, Values, Variable
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -22,10 +22,10 @@ if TYPE_CHECKING:
     from studies.study import Study
 
 
-def compute(block: Block) -> dict[str, Any]:
+def compute(block: Block) -> Values:
     chain, times, sizes = block["chain"], block["time"].tolist(), block["samples"].tolist()
     posed = _pose(chain, chain.labels, block["pair"], block["alpha"], block["centre"], block["scale"])
-    values: dict[str, Any] = {v.name: block.empty(v.name) for v in KIND.variables if "time" in v.axes}
+    values = block.empty_over("time")
     stream, problem, reversible = block.stream(), posed.problem, posed.problem.reversible
     for row, time in enumerate(times):
         laws = posed.at(time)
@@ -39,7 +39,8 @@ def compute(block: Block) -> dict[str, Any]:
         )
         values["log_exponent"][row] = laws.log_exponent
         values["log_distance"][row] = laws.log_distance(problem.stationary) if reversible else np.nan
-    return values | {
+    return {
+        **values,
         "log_window": problem.modes.log_window(times) if reversible else np.nan,
         "statistical_time_theory": problem.statistical_time(sizes) if reversible else np.nan,
         "eigenvalue": problem.lasting_eigenvalue,
@@ -118,7 +119,7 @@ def _settled_complexity(results: xr.Dataset) -> dict[str, xr.DataArray]:
     return {name: values.assign_attrs(results[name].attrs) for name, values in settled.items()}
 
 
-def _statistical_time(results: xr.Dataset) -> tuple[Any, Any, Any]:
+def _statistical_time(results: xr.Dataset) -> tuple[xr.DataArray, xr.DataArray, xr.DataArray]:
     """The last time before the risk first reaches δ, unknown unless the grid brackets it, and its limits."""
 
     def last_within(risk: xr.DataArray) -> xr.DataArray:
@@ -147,7 +148,7 @@ def _check_samples(samples: int) -> None:
         raise InputError(f"samples must lie between 1 and {MAX_LENGTH:.0e}, not {samples:g}.")
 
 
-def _load_pairs(source: Any, reading: Reading) -> list[Input]:
+def _load_pairs(source: object, reading: Reading) -> list[Input]:
     return [
         Input(
             pair.name,

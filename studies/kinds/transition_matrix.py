@@ -3,45 +3,72 @@
 from collections.abc import Callable
 from dataclasses import replace
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from estimators import chains, estimation, exact, samplers
 from estimators.errors import InputError
-from studies.axes import ALPHA, CHAIN, DELTA, EPSILON, LENGTH, PI_MIN, REPLICATE, SAMPLER, START, STATES, THEORY_GAP
-from studies.protocol import Axis, Kind, Option, Risk, Variable
-from studies.simulation import aperiodic, check_chains, lazy_chain, lazy_counts, start_of, theory_named
+from studies.axes import ALPHA, CHAIN, DELTA, EPSILON, LENGTH, PI_MIN, REPLICATE, SAMPLER, START, STATES
+from studies.protocol import Axis, Kind, Option, Risk, Values, Variable
+from studies.simulation import Design, chain_facts, check_chains, lazy_chain, lazy_counts
+from studies.theory import (
+    LAZY_PSEUDO_GAP,
+    THEORY_GAP,
+    aperiodic,
+    theory_scale,
+)
 
 if TYPE_CHECKING:
     import xarray as xr
+    from numpy.typing import ArrayLike
 
+    from estimators.arrays import FloatArray, IntArray
     from estimators.estimation import Extension, RowLayout
-    from estimators.samplers import CountBatch
     from studies.block import Block
+    from studies.simulation import Counts
 
 
-def compute(block: Block) -> dict[str, Any]:
-    chain, alpha, own_extension = block["chain"], block["alpha"], block.code.get(f"extension:{block['extension']}")
-    extension = None if own_extension is None else own_extension(alpha)
+class _Estimator(NamedTuple):
+    estimate: Callable[[IntArray, RowLayout], FloatArray]
+    is_users: bool = False
+    """Then it sees whole matrices, and what it returns is checked."""
+
+
+def _built_in_estimators() -> dict[str, _Estimator]:
+    return {name: _Estimator(estimate) for name, estimate in estimation.MATRIX_ESTIMATORS.items()}
+
+
+def _from_counts(function: Callable[[IntArray], ArrayLike]) -> _Estimator:
+    return _Estimator(lambda counts, _: estimation.apply_own(function, counts, counts.shape[1:]), is_users=True)
+
+
+def _laziness(alpha: float) -> None:
+    """Its extension depends on the layout in which an estimator works, so each scorer makes one."""
+
+
+def compute(block: Block) -> Values:
+    chain, alpha, estimators = block["chain"], block["alpha"], block.methods("estimator")
+    extension: Extension | None = block.method("extension")(alpha)
     observed = lazy_chain(block) if extension is None else chains.as_chain(extension.transform(chain))
-    dense = extension is not None or any(f"estimator:{name}" in block.code for name in block["estimator"])
+    dense = extension is not None or any(estimator.is_users for estimator in estimators.values())
     layout, full = estimation.RowLayout.of(observed), estimation.RowLayout.dense(chain.size) if dense else None
-    scorers = [_scorer(block, name, layout, full, extension) for name in block["estimator"]]
+    scorers = [_scorer(block, name, estimator, layout, full, extension) for name, estimator in estimators.items()]
+    design = Design.of(block)
     loss, used = block.empty("loss"), np.full(block.shape("real_samples"), np.nan)
-    for batch in lazy_counts(block, entries_per_replicate=(full or layout).identity.size, of=observed):
+    for batch in lazy_counts(block, design=design, entries_per_replicate=(full or layout).identity.size, of=observed):
         for row, score in enumerate(scorers):
             loss[row, :, batch.length_index, batch.rows] = score(batch)
         if extension is None:
+            assert isinstance(batch, samplers.CountBatch)  # The design has one run.
             stream = block.stream("chain", "alpha")
             used[batch.length_index, batch.rows] = samplers.real_samples(chain, batch, alpha=alpha, stream=stream)
-    stationary, start = exact.stationary_law(chain), start_of(block)
+    stationary, start = exact.stationary_law(chain), design.start
     observed_law = stationary if extension is None else exact.stationary_law(observed)
     return {
         "loss": loss,
         "real_samples": used,
-        "states": chain.size,
-        "pi_min": stationary.min(),
+        **chain_facts(chain),
         "start_norm": _start_norm(start, stationary) if isinstance(start, int) else 1.0,
         "lazy_pseudo_gap": exact.pseudo_spectral_gap(observed).value if extension is None else np.nan,
         "observed_pi_min": observed_law.min(),
@@ -68,11 +95,15 @@ def _accuracies(block: Block, extension: Extension) -> list[float] | float:
 
 
 def _scorer(
-    block: Block, name: str, narrow: RowLayout, full: RowLayout | None, extension: Extension | None
-) -> Callable[[CountBatch], list[np.ndarray]]:
+    block: Block,
+    name: str,
+    estimator: _Estimator,
+    narrow: RowLayout,
+    full: RowLayout | None,
+    extension: Extension | None,
+) -> Callable[[Counts], list[np.ndarray]]:
     """From a batch of counts to one estimator's loss at each ε. The user's own code sees whole matrices."""
-    own = block.code.get(f"estimator:{name}")
-    layout = full if full is not None and (own or extension) else narrow
+    layout = full if full is not None and (estimator.is_users or extension) else narrow
     problem = estimation.transition_matrix_problem(layout)
     truth = problem.parameter(block["chain"])
     mix = 0 if extension is not None and block.edition == 1 else block["mix"]
@@ -80,14 +111,12 @@ def _scorer(
     extended = estimation.mixing_in_uniform(unmixed, mix, layout)
 
     def estimate(counts: np.ndarray) -> np.ndarray:
-        if own is None:
-            return estimation.MATRIX_ESTIMATORS[name](counts, layout)
-        estimates = estimation.apply_own(own, counts, truth.shape)
-        if block.edition > 1:
+        estimates = estimator.estimate(counts, layout)
+        if estimator.is_users and block.edition > 1:
             estimation.check_matrices(name, estimates, counts)
         return estimates
 
-    def score(batch: CountBatch) -> list[np.ndarray]:
+    def score(batch: Counts) -> list[np.ndarray]:
         prepared = extended.prepare(estimate(batch.matrices if layout is full else layout.arrange(batch.by_edge)))
         if extension is None and mix == 0:  # Then the estimate is the same at every ε.
             return [problem.distance(prepared, truth)] * len(block["epsilon"])
@@ -97,16 +126,16 @@ def _scorer(
 
 
 def conclude(results: xr.Dataset) -> dict[str, xr.DataArray]:
+    gap, remark = theory_scale(results, THEORY_GAP, results.lazy_pseudo_gap)
     length = estimation.matrix_sample_complexity(
         states=results.states,
         pi_min=results.get("observed_pi_min", results.pi_min),
-        gap=results.get("theory_gap", results.lazy_pseudo_gap),
+        gap=gap,
         start_norm=results.get("observed_start_norm", results.start_norm),
         accuracy=results.get("accuracy", (1 - results.alpha) * results.epsilon),
         delta=results.delta,
     )
-    name = "Lemma 4.3's length, with c = 1"
-    return {"sample_complexity_theory": theory_named(length, name, periodic=results.lazy_pseudo_gap == 0)}
+    return {"sample_complexity_theory": length.assign_attrs(long_name=f"Lemma 4.3's length, with c = 1{remark}")}
 
 
 _MIX = Option(
@@ -125,6 +154,7 @@ _EXTENSION = Axis(
     "lazy",
     choices=("lazy",),
     plugins="extensions",
+    built_in=lambda: {"lazy": _laziness},
     optional=True,
 )
 _ESTIMATOR = Axis(
@@ -135,6 +165,8 @@ _ESTIMATOR = Axis(
     "empirical",
     choices=("empirical", "smoothed"),
     plugins="estimators",
+    built_in=_built_in_estimators,
+    adapt=_from_counts,
     optional=True,
 )
 _OBSERVED = ("chain", "alpha", "extension")
@@ -160,7 +192,7 @@ KIND = Kind(
         STATES,
         PI_MIN,
         Variable("start_norm", "Norm of the starting law over the stationary law, in ℓ2(π)", ("chain",)),
-        Variable("lazy_pseudo_gap", "Pseudo-spectral gap of the lazy chain", _OBSERVED),
+        replace(LAZY_PSEUDO_GAP, axes=_OBSERVED),
         Variable("observed_pi_min", "Least stationary probability of the observed chain", _OBSERVED),
         Variable("observed_start_norm", "Norm of the starting law over that of the observed chain", _OBSERVED),
         replace(THEORY_GAP, axes=_OBSERVED),

@@ -3,9 +3,9 @@ import contextlib
 import numpy as np
 import pyarrow as pa
 import pytest
+from orchestrator.arrow import arrow_tables
 
 import orchestrator
-from orchestrator.arrow import arrow_tables
 from orchestrator.errors import UnfinishedError
 from orchestrator.results import Results
 from orchestrator.store.location import locate
