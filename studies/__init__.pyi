@@ -6,4 +6,6 @@ from .protocol import Kind as Kind
 from .protocol import Option as Option
 from .protocol import Risk as Risk
 from .protocol import Variable as Variable
+from .risk_estimate import RiskEstimate as RiskEstimate
+from .simulation import Design as Design
 from .study import Study as Study

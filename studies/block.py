@@ -48,8 +48,7 @@ class Block:
 
         Take a ``child`` for each purpose, and for each value of a shared axis that draws its own numbers.
         """
-        names = axes or [axis.name for axis in self.kind.axes if axis.role == "single"]
-        values = (self.coordinates[name] for name in names)
+        values = (self.coordinates[name] for name in axes or self.kind.singles)
         return samplers.Stream(self.seed, *(v.identity if isinstance(v, Input) else v for v in values))
 
     def shape(self, name: str) -> tuple[int, ...]:

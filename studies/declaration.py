@@ -2,13 +2,16 @@
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Self
 
+import numpy as np
 import pydantic
 
+from estimators.arrays import BoolArray, FloatArray, IntArray
 from estimators.errors import InputError
 from studies.figures import Figure
 from studies.protocol import Axis, InputType, Kind, Risk, Variable
+from studies.risk_estimate import Binomial
 
 _DTYPES = {dtype.__name__: dtype for dtype in (float, int, str)}
 
@@ -23,7 +26,7 @@ def declaration(kind: Kind) -> dict[str, Any]:
         "help": kind.help,
         "axes": axes,
         "variables": [dataclasses.asdict(variable) for variable in kind.variables],
-        "risk": kind.risk and dataclasses.asdict(kind.risk),
+        "risk": kind.risk and vars(kind.risk) | {"estimate": _estimate_name(kind.risk)},
         "answer": kind.answer,
         "figures": [dataclasses.asdict(figure) for figure in kind.figures],
     }
@@ -40,14 +43,30 @@ def inert_kind(name: str, declared: Mapping[str, Any]) -> Kind:
         variables=pydantic.TypeAdapter(tuple[Variable, ...]).validate_python(declared["variables"]),
         compute=_no_code,
         answer=tuple(declared["answer"]),
-        risk=pydantic.TypeAdapter(Risk | None).validate_python(declared["risk"]),
+        risk=declared["risk"] and _inert_risk(**declared["risk"]),
         figures=pydantic.TypeAdapter(tuple[Figure, ...]).validate_python(declared["figures"]),
     )
+
+
+def _estimate_name(risk: Risk) -> str:
+    return "binomial" if risk.estimate is Binomial else risk.estimate.__qualname__
+
+
+def _inert_risk(variables: list[str], estimate: str = "binomial", **others: Any) -> Risk:
+    return Risk(tuple(variables), estimate=Binomial if estimate == "binomial" else _UnknownRisk, **others)
+
+
+class _UnknownRisk(Binomial):
+    """Stands for a user's own estimate. Its cells may mean anything, so none is counted."""
+
+    @classmethod
+    def of(cls, values: np.ndarray, limit: FloatArray | None, done: BoolArray, failed: IntArray) -> Self:
+        return super().of(values, limit, np.zeros_like(done), failed)
 
 
 def is_inert(kind: Kind) -> bool:
     return kind.compute is _no_code
 
 
-def _no_code(*_: Any) -> NoReturn:
+def _no_code(*_: object) -> NoReturn:
     raise InputError("a store holds no code. Name the file that declares this kind of study with --plugin.")

@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+import math
 import re
 import tomllib
 from collections.abc import Mapping
@@ -14,7 +15,7 @@ from estimators.chains.reading import Reading
 from estimators.errors import InputError, unknown_name
 from studies import values
 from studies.adaptive.grids import adaptive_axes, adaptive_choices
-from studies.adaptive.settings import MC_ERROR, PRECISION
+from studies.auto import MC_ERROR, PRECISION
 from studies.protocol import Kind, Option
 from studies.registry import examples, resolve_kind
 from studies.study import Study, StudySource
@@ -105,7 +106,7 @@ def _under_present_names(kind: Kind, settings: Mapping[str, Any]) -> dict[str, A
 
 
 def _define(source: str | Kind, settings: Mapping[str, Any], folder: Path | None) -> Study:
-    kind, own_kind = resolve_kind(source)
+    kind, kind_code = resolve_kind(source)
     settings = _under_present_names(kind, settings)
     known = [axis.key for axis in kind.axes] + [o.name for o in (*kind.options, *general_options(kind), *READING)]
     for key in settings:
@@ -117,7 +118,7 @@ def _define(source: str | Kind, settings: Mapping[str, Any], folder: Path | None
     options = {option.name: values.option_value(option, settings) for option in kind.options}
     seed, chosen = values.option_value(SEED, settings), adaptive_axes(kind, settings)
     axes: dict[str, Any] = {}
-    inputs, code = {}, {} if own_kind is None else {"kind": own_kind}
+    inputs, code = {}, {} if kind_code is None else {"kind": kind_code}
     for axis in sorted(kind.axes, key=lambda axis: axis.inputs is not None):  # What is quick to refuse goes first.
         given = settings.get(axis.key, axis.default)
         if given is None:
@@ -128,14 +129,15 @@ def _define(source: str | Kind, settings: Mapping[str, Any], folder: Path | None
         elif axis.dtype is str:
             named = values.names(axis, given, folder)
             axes[axis.name] = np.array(list(named), object)
-            code |= {f"{axis.name}:{name}": own for name, own in named.items() if own is not None}
+            code |= {f"{axis.name}:{name}": function for name, function in named.items() if function is not None}
         elif axis.name not in chosen:
             axes[axis.name] = values.numbers(axis, given)
     left_to_default = frozenset(known) - settings.keys()
-    candidates = adaptive_choices(kind, settings, axes["delta"][0]) if chosen else [None]
+    delta = math.nan if kind.risk is None else kind.risk.budget_delta(axes["delta"])
+    candidates = adaptive_choices(kind, settings, delta) if chosen else [None]
     for number, adaptive in enumerate(candidates, 1):
         try:
-            more = {} if adaptive is None else adaptive.axes(axes["delta"][0])
+            more = {} if adaptive is None else adaptive.axes(delta)
             ordered = {axis.name: (axes | more)[axis.name] for axis in kind.axes}
             study = Study(kind, seed, options, ordered, inputs, adaptive, code, left_to_default=left_to_default)
             if kind.check is not None:
@@ -145,12 +147,12 @@ def _define(source: str | Kind, settings: Mapping[str, Any], folder: Path | None
             if number == len(candidates):
                 raise
     if kind.risk is not None and study.adaptive is None:
-        _warn_of_few_replicates(len(study.axes["replicate"]), study.axes["delta"][0])
+        _warn_of_few_replicates(len(study.axes["replicate"]), study.axes["delta"][0], replicates_to_show(delta))
     return study
 
 
-def _warn_of_few_replicates(replicates: int, delta: float) -> None:
-    if replicates < (needed := replicates_to_show(delta)):
+def _warn_of_few_replicates(replicates: int, delta: float, needed: float) -> None:
+    if replicates < needed:
         logging.getLogger("lazychain").warning(
             "Even without a miss, %s replicates cannot show a risk under δ = %g, so that sample complexity will be "
             "unknown. It takes at least %s.",

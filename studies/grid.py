@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+type Axes = Mapping[str, np.ndarray | range]
+"""The values along each axis."""
 type Box = dict[str, slice]
 """A run of positions along each named axis."""
 

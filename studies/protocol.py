@@ -11,6 +11,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
+from studies.risk_estimate import Binomial, RiskEstimate
+
 if TYPE_CHECKING:
     import numpy as np
     import xarray as xr
@@ -191,6 +193,12 @@ class Risk:
     independent: bool = False
     """Whether the samples are independent draws. Otherwise they are a trajectory, and no length is called enough
     until the study has passed the time scales of its chains."""
+    estimate: type[RiskEstimate] = Binomial
+    """How the risk and its interval come from the variables' cells. By default the misses are counted."""
+
+    def budget_delta(self, deltas: Iterable[float]) -> float:
+        """The δ by which the replicates of a study with these values of δ are set."""
+        return self.estimate.counting_delta(float(min(deltas)))
 
 
 @dataclass(frozen=True)
@@ -240,6 +248,11 @@ class Kind:
     def dims(self) -> tuple[str, ...]:
         """The names of the axes of cells."""
         return tuple(axis.name for axis in self.cell_axes)
+
+    @cached_property
+    def singles(self) -> tuple[str, ...]:
+        """The names of the ``single`` axes."""
+        return tuple(axis.name for axis in self.axes if axis.role == "single")
 
     def having(self, names: Collection[str], variables: Collection[str] | None = None) -> Kind:
         """The kind with only these of its optional axes, and only these variables; by default, those that it has."""

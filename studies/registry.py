@@ -9,8 +9,8 @@ from estimators import plugins
 from estimators.errors import InputError, unknown_name
 from estimators.plugins import Code
 from studies import kinds
-from studies.own_functions import recorded_path
 from studies.protocol import Kind
+from studies.user_functions import recorded_path
 
 _EXAMPLES = Path(__file__).parent / "examples"
 

@@ -13,8 +13,9 @@ from estimators.chains.reading import Reading
 from estimators.errors import InputError
 from estimators.plugins import Code
 from studies import values
-from studies.adaptive.settings import Adaptive
+from studies.auto import Adaptive
 from studies.block import Block
+from studies.grid import Axes
 from studies.protocol import EDITION, Input, Kind
 
 MAX_CELLS = 10**10
@@ -28,7 +29,7 @@ class Study:
     kind: Kind
     seed: int
     options: Mapping[str, Any]
-    axes: Mapping[str, np.ndarray | range]
+    axes: Axes
     """The values of each axis: labels for an axis of objects, and a range for ``replicate``."""
     inputs: Mapping[str, tuple[Input, ...]]
     """The objects behind those labels."""

@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
@@ -15,15 +15,15 @@ from estimators.chains.reading import Reading
 from estimators.errors import InputError, unknown_name
 from estimators.numbers import canonical, parse_list, parse_real, parse_whole
 from estimators.plugins import Code
-from studies.own_functions import own_functions, recorded_path, split_names
 from studies.protocol import Axis, Input, Option
+from studies.user_functions import recorded_path, split_names, user_functions
 
 MAX_REPLICATES = 10**8
 _SIZES = ("length", "samples")
 """The axes that count observations."""
 
 
-def option_value(option: Option, settings: Mapping[str, Any]) -> Any:
+def option_value(option: Option, settings: Mapping[str, object]) -> Any:
     given = settings.get(option.name)
     if given is None or given is option.default:
         return option.default
@@ -40,7 +40,7 @@ def option_value(option: Option, settings: Mapping[str, Any]) -> Any:
     return canonical(value) if isinstance(value, float) else value
 
 
-def _as_number(given: Any, annotation: Any) -> Any:
+def _as_number(given: object, annotation: object) -> object:
     """The number that text such as ``1/4`` or ``1,000`` stands for, where an option takes numbers."""
     if annotation in (int, int | None):
         return parse_whole(given)
@@ -51,7 +51,7 @@ def _as_number(given: Any, annotation: Any) -> Any:
     return given
 
 
-def as_text(given: Any) -> str:
+def as_text(given: object) -> str:
     """A value or a list of values, as it would be typed. The spaces keep ``[2, 500]`` from being one number."""
     return ", ".join(map(str, _items(given)))
 
@@ -61,7 +61,7 @@ def of_text(axis: Axis, text: str) -> np.ndarray | range:
     return np.array(list(names(axis, text, None)), object) if axis.dtype is str else numbers(axis, text)
 
 
-def numbers(axis: Axis, given: Any) -> np.ndarray | range:
+def numbers(axis: Axis, given: object) -> np.ndarray | range:
     """The checked values of an axis of numbers, ascending and without repeats."""
     try:
         if axis.role == "replicate":
@@ -78,7 +78,7 @@ def numbers(axis: Axis, given: Any) -> np.ndarray | range:
     return np.array(_checked(axis, values), axis.dtype)
 
 
-def names(axis: Axis, given: Any, folder: Path | None) -> dict[str, Code | None]:
+def names(axis: Axis, given: object, folder: Path | None) -> dict[str, Code | None]:
     """The checked values of an axis of names, in order, with the code of those that are the user's own."""
     found: dict[str, Code | None] = {}
     for item in _items(given):
@@ -94,7 +94,7 @@ def names(axis: Axis, given: Any, folder: Path | None) -> dict[str, Code | None]
     return found
 
 
-def inputs(axis: Axis, given: Any, reading: Reading, folder: Path | None) -> tuple[Input, ...]:
+def inputs(axis: Axis, given: object, reading: Reading, folder: Path | None) -> tuple[Input, ...]:
     """The objects along an axis. Files are looked for beside the study file first."""
     assert axis.inputs is not None
     by_label: dict[str, Input] = {}
@@ -115,7 +115,7 @@ def inputs(axis: Axis, given: Any, reading: Reading, folder: Path | None) -> tup
     return tuple(by_label.values())
 
 
-def _with_origin(value: Input, source: Any, label: str | None, reading: Reading) -> Input:
+def _with_origin(value: Input, source: object, label: str | None, reading: Reading) -> Input:
     """Record how a file was named and read, which its hash does not say, for the command that reproduces a study."""
     if not (value.identity.startswith("sha256:") and isinstance(source, str | os.PathLike)):
         return value
@@ -132,18 +132,18 @@ def beside(folder: Path | None, source: str) -> str:
     return os.path.join(str(folder), source) if found else source
 
 
-def _items(given: Any) -> list[Any]:
+def _items(given: object) -> list[object]:
     return list(given) if isinstance(given, list | tuple | range | np.ndarray) else [given]
 
 
-def _checked(axis: Axis, values: list[Any]) -> list[Any]:
+def _checked[T](axis: Axis, values: list[T]) -> list[T]:
     if axis.check is not None:
         for value in values:
             axis.check(value)
     return values
 
 
-def _named(axis: Axis, item: Any, folder: Path | None) -> list[tuple[str, Code | None]]:
+def _named(axis: Axis, item: object, folder: Path | None) -> list[tuple[str, Code | None]]:
     if axis.plugins and (callable(item) or isinstance(item, dict)):
         labelled = item.items() if isinstance(item, dict) else [(None, item)]
         codes = [plugins.from_object(function, label) for label, function in labelled]
@@ -155,15 +155,15 @@ def _named(axis: Axis, item: Any, folder: Path | None) -> list[tuple[str, Code |
             continue
         if (name := text.partition(":")[0].lower()) in axis.choices:
             raise InputError(f'{axis.name}: "{name}" takes no parameters, so "{text}" will not do.')
-        codes = own_functions(beside(folder, text), axis.plugins) if axis.plugins else []
+        codes = user_functions(beside(folder, text), axis.plugins) if axis.plugins else []
         if not codes:
-            own = [*plugins.entry_points(axis.plugins), "FILE.py:FUNCTION"] if axis.plugins else []
-            raise unknown_name(axis.name, text, [*axis.choices, *own])
+            offered = [*plugins.entry_points(axis.plugins), "FILE.py:FUNCTION"] if axis.plugins else []
+            raise unknown_name(axis.name, text, [*axis.choices, *offered])
         found += [(code.name, code) for code in codes]
     return found
 
 
-def _labelled_sources(given: Any) -> list[tuple[str | None, Any]]:
+def _labelled_sources(given: object) -> list[tuple[str | None, object]]:
     if isinstance(given, dict):
         return [(str(label), source) for label, source in given.items()]
     if isinstance(given, str) and " as " in given and not os.path.exists(given):
@@ -174,6 +174,6 @@ def _labelled_sources(given: Any) -> list[tuple[str | None, Any]]:
     return [(None, given)]
 
 
-def _is_matrix(rows: list[Any] | tuple[Any, ...]) -> bool:
+def _is_matrix(rows: Sequence[object]) -> bool:
     first = rows[0] if rows else None
     return isinstance(first, list | tuple) and bool(first) and isinstance(first[0], int | float)

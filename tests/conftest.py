@@ -107,8 +107,8 @@ class _Cells:
             common = {a: (max(s.start, part[a].start), min(s.stop, part[a].stop)) for a, s in spans.items()}
             if all(start < stop for start, stop in common.values()):
                 there, here = (
-                    tuple(slice(start - own[a].start, stop - own[a].start) for a, (start, stop) in common.items())
-                    for own in (part, spans)
+                    tuple(slice(start - origin[a].start, stop - origin[a].start) for a, (start, stop) in common.items())
+                    for origin in (part, spans)
                 )
                 shape = [part[axis].stop - part[axis].start for axis in axes]
                 found[here] = values[name].reshape(shape)[there] if variable else DONE

@@ -7,8 +7,8 @@ from pathlib import Path
 from estimators import plugins
 from estimators.errors import InputError
 from estimators.plugins import Code
-from studies.own_functions import with_arguments
 from studies.study import Study
+from studies.user_functions import with_arguments
 
 
 def with_code(study: Study, files: Sequence[Path]) -> Study:

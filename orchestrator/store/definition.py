@@ -12,7 +12,7 @@ import numpy as np
 
 from estimators.plugins import Code
 from orchestrator.errors import UnfinishedError
-from studies.adaptive.settings import Adaptive
+from studies.auto import Adaptive
 from studies.declaration import declaration, inert_kind
 from studies.protocol import Input, Kind
 from studies.registry import find_kind, kind_names

@@ -9,7 +9,7 @@ from estimators.errors import InputError
 from orchestrator.store.code import require_same
 from orchestrator.store.definition import describe
 from orchestrator.store.location import Location
-from studies.adaptive.settings import Adaptive
+from studies.auto import Adaptive
 from studies.study import Study
 
 
@@ -34,8 +34,8 @@ def merge(location: Location, old: Study, new: Study) -> Study:
             by_label = {value.label: value for value in (*new.inputs[axis.name], *old.inputs[axis.name])}
             inputs[axis.name] = tuple(by_label[str(label)] for label in axes[axis.name])
     adaptive = old.adaptive and new.adaptive and _wider(old.adaptive, new.adaptive)
-    if adaptive is not None:
-        axes |= adaptive.axes(float(axes["delta"][0]))
+    if adaptive is not None and new.kind.risk is not None:
+        axes |= adaptive.axes(new.kind.risk.budget_delta(axes["delta"]))
     return replace(new, axes=axes, inputs=inputs, adaptive=adaptive, code={**old.code, **new.code})
 
 

@@ -24,8 +24,9 @@ import numpy as np
 from estimators.arrays import FloatArray
 from studies.adaptive import lookout
 from studies.adaptive.lookout import Lookout, Outlook
-from studies.adaptive.settings import FIRST_REPLICATES, LEAST_MISSES, ladder
-from studies.adaptive.trials import Tally, Trial, looks_too_short, shows_enough, shows_too_short
+from studies.adaptive.trials import Tally, Trial
+from studies.auto import FIRST_REPLICATES, LEAST_MISSES, ladder
+from studies.risk_estimate import Binomial, RiskEstimate
 from studies.summaries.replicates import TAIL
 
 _BRACKET_STEPS_A_ROUND = 3
@@ -52,11 +53,18 @@ class Finding:
 
 
 def search(
-    lengths: np.ndarray, delta: float, precision: float, most_replicates: int, found: Finding, outlook: Outlook
+    lengths: np.ndarray,
+    delta: float,
+    precision: float,
+    most_replicates: int,
+    found: Finding,
+    outlook: Outlook,
+    estimate: type[RiskEstimate] = Binomial,
 ) -> Asking[None]:
     """Yield the trials wanted, be sent their tallies, and keep ``found`` up to date."""
     try:
-        found.verdict = yield from _Search(lengths, delta, precision, most_replicates, found, outlook).run()
+        counting = estimate.counting_delta(delta)
+        found.verdict = yield from _Search(lengths, delta, counting, precision, most_replicates, found, outlook).run()
     except _FailedCellsError:
         found.verdict = "failed cells"
 
@@ -67,11 +75,18 @@ class _FailedCellsError(Exception):
 
 class _Search:
     def __init__(
-        self, lengths: np.ndarray, delta: float, precision: float, most: int, found: Finding, outlook: Outlook
+        self,
+        lengths: np.ndarray,
+        delta: float,
+        counting_delta: float,
+        precision: float,
+        most: int,
+        found: Finding,
+        outlook: Outlook,
     ) -> None:
         self._lengths, self._delta, self._most, self._found = lengths, delta, most, found
         self._logs, self._reach = np.log(lengths.astype(float)), math.log1p(precision)
-        self._lookout = Lookout(lengths, delta, outlook)
+        self._counting_delta, self._lookout = counting_delta, Lookout(lengths, delta, outlook, counting_delta)
         self._low_levels, self._high_levels = _levels(), _levels()
         self._under: set[int] = set()
         """Where a stage has shown the risk to be under δ."""
@@ -117,12 +132,12 @@ class _Search:
                 stage = [Trial(position, range(count, 2 * count)) for position in pair]
                 checks = self._lookout.trials(self._lookout.distant(*pair), 2 * count)
             # A lull would use up the levels, so until the checkpoints can speak, nothing is tested.
-            testable = count >= self._used and (not checks or count * self._delta >= LEAST_MISSES)
+            testable = count >= self._used and (not checks or count * self._counting_delta >= LEAST_MISSES)
             tallies = yield from self._ask(stage + checks)
             if stage:
                 model.fade()
                 for trial, tally in dict(zip(stage, tallies, strict=False)).items():
-                    model.observe(trial.position, max(tally.misses), count)
+                    model.observe(trial.position, *tally.counts())
                 if testable:
                     self._certify(stage[0].position, stage[1].position, tallies, count)
                 count *= 2
@@ -154,17 +169,17 @@ class _Search:
             positions = coarse[first : first + _BRACKET_STEPS_A_ROUND]
             tallies = yield from self._ask([Trial(position, range(FIRST_REPLICATES)) for position in positions])
             seen += zip(positions, tallies, strict=True)
-            short = [k for k, (at, tally) in enumerate(seen) if looks_too_short(tally, self._delta) or 0 < at == start]
+            short = [k for k, (at, tally) in enumerate(seen) if tally.looks_too_short(self._delta) or 0 < at == start]
             if short[-1] < len(seen) - 2 if short else len(seen) >= 2 * _BRACKET_STEPS_A_ROUND:
                 break
         model = _Model(self._logs, self._delta)
         for position, tally in seen[max(0, short[-1] - 1) if short else 0 :]:
-            model.observe(position, max(tally.misses), FIRST_REPLICATES)
+            model.observe(position, *tally.counts())
         return model
 
     def _next_pair(self, model: _Model, start: int, count: int) -> tuple[int, int]:
         (centre, slope), delta = model.likeliest(self._found.low), self._delta
-        width = _WIDTH_IN_ERRORS * math.sqrt((1 - delta) / (delta * count)) / (slope * -math.log(delta))
+        width = _WIDTH_IN_ERRORS * math.sqrt((1 - delta) / (self._counting_delta * count)) / (slope * -math.log(delta))
         low, high = _pair(self._logs[start:], centre, max(self._reach, min(width, math.log(4))))
         return start + low, start + high
 
@@ -173,11 +188,11 @@ class _Search:
             return
         level = next(self._low_levels) if high > 0 else 0
         for position, tally, share in ((low, tallies[0], 1 - _TOOTH_SHARE), (high, tallies[1], _TOOTH_SHARE)):
-            if level and shows_too_short(tally, count, self._delta, level * share):
+            if level and tally.shows_too_short(self._delta, level * share):
                 self._climbs |= any((self._found.low or 0) < under <= position for under in self._under)
                 self._update(position)
-        if count * self._delta >= LEAST_MISSES and shows_enough(
-            tallies[1], count, self._delta, next(self._high_levels)
+        if count * self._counting_delta >= LEAST_MISSES and tallies[1].shows_enough(
+            self._delta, next(self._high_levels)
         ):
             self._under.add(high)
             self._climbs |= self._found.low is not None and high <= self._found.low
@@ -214,7 +229,7 @@ class _Model:
         self._crossings = np.concatenate([logs[0] - beyond[::-1], (logs[1:] + logs[:-1]) / 2, logs[-1] + beyond])
         self._scores = np.zeros((len(_FLOORS), len(_SLOPES), len(self._crossings)), np.float32)
 
-    def observe(self, index: int, misses: int, count: int) -> None:
+    def observe(self, index: int, misses: float, count: float) -> None:
         exponents = np.clip(_SLOPES[:, None] * (self._logs[index] - self._crossings), -8, 2).astype(np.float32)
         risks = np.exp(math.log(self._delta) * np.exp(exponents))
         risks = np.clip(risks, self._delta * _FLOORS[:, None, None], 1 - (1 - self._delta) / 50)

@@ -3,16 +3,14 @@
 import math
 from collections.abc import Mapping
 from decimal import ROUND_CEILING, Context
-from typing import Any
 
 from estimators.errors import InputError
-from studies import values
-from studies.adaptive import settings as rules
-from studies.adaptive.settings import Adaptive
+from studies import auto, values
+from studies.auto import Adaptive
 from studies.protocol import Kind
 
 
-def adaptive_axes(kind: Kind, settings: Mapping[str, Any]) -> set[str]:
+def adaptive_axes(kind: Kind, settings: Mapping[str, object]) -> set[str]:
     """The axes that the study lays out by itself."""
     searching = kind.risk is not None and _search_range(kind.risk.along, settings) is not None
     stopping = _is_auto(settings.get("replicates"))
@@ -25,30 +23,30 @@ def adaptive_axes(kind: Kind, settings: Mapping[str, Any]) -> set[str]:
     return {kind.risk.along, "replicate"} if kind.risk and searching else {"replicate"} if stopping else set()
 
 
-def adaptive_choices(kind: Kind, settings: Mapping[str, Any], delta: float) -> list[Adaptive]:
+def adaptive_choices(kind: Kind, settings: Mapping[str, object], delta: float) -> list[Adaptive]:
     """What ``auto`` stands for. A search without a range offers ever shorter ones, for the kind to accept one."""
     assert kind.risk is not None
     along = kind.risk.along
     ends = _search_range(along, settings)
-    option = rules.MC_ERROR if ends is None else rules.PRECISION
-    tolerance = values.option_value(option, settings) or rules.DEFAULT_TOLERANCES[option.name]
+    option = auto.MC_ERROR if ends is None else auto.PRECISION
+    tolerance = values.option_value(option, settings) or auto.DEFAULT_TOLERANCES[option.name]
     if ends is None:
-        if delta < (least := rules.least_stopping_delta()):
-            raise InputError(f"auto replicates {_cannot_show(delta, least, rules.MOST_REPLICATES)}")
+        if delta < (least := auto.least_stopping_delta()):
+            raise InputError(f"auto replicates {_cannot_show(delta, least, auto.MOST_REPLICATES)}")
         return [Adaptive("replicates", tolerance, along)]
-    most = rules.search_replicates(delta, tolerance)
+    most = auto.search_replicates(delta, tolerance)
     if "replicates" in settings and not _is_auto(settings["replicates"]):
         most = len(values.numbers(kind.axis("replicate"), settings["replicates"]))
-        if most < 2 * rules.FIRST_REPLICATES:
-            raise InputError(f"in a search, replicates is a cap, and must be at least {2 * rules.FIRST_REPLICATES}.")
-    if delta < (least := rules.least_searched_delta(most)):
-        needed = 2 * rules.LEAST_MISSES / delta
+        if most < 2 * auto.FIRST_REPLICATES:
+            raise InputError(f"in a search, replicates is a cap, and must be at least {2 * auto.FIRST_REPLICATES}.")
+    if delta < (least := auto.least_searched_delta(most)):
+        needed = 2 * auto.LEAST_MISSES / delta
         advice = (
-            f" Raise replicates to {2 ** math.ceil(math.log2(needed)):,}." if needed <= rules.MOST_REPLICATES else ""
+            f" Raise replicates to {2 ** math.ceil(math.log2(needed)):,}." if needed <= auto.MOST_REPLICATES else ""
         )
         raise InputError(f"a search {_cannot_show(delta, least, most)}{advice}")
     values.numbers(kind.axis(along), [end for end in ends if end])
-    longest = rules.DEFAULT_LONGEST if ends[1] is None else [ends[1]]
+    longest = auto.DEFAULT_LONGEST if ends[1] is None else [ends[1]]
     return [Adaptive("search", tolerance, along, (ends[0], end), most) for end in longest]
 
 
@@ -60,9 +58,9 @@ def _cannot_show(delta: float, least: float, replicates: int) -> str:
     )
 
 
-def _search_range(along: str, settings: Mapping[str, Any]) -> tuple[int, int | None] | None:
-    return rules.parse_search(values.as_text(settings.get(along, "")))
+def _search_range(along: str, settings: Mapping[str, object]) -> tuple[int, int | None] | None:
+    return auto.parse_search(values.as_text(settings.get(along, "")))
 
 
-def _is_auto(given: Any) -> bool:
+def _is_auto(given: object) -> bool:
     return str(given).strip().lower() == "auto"

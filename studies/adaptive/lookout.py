@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from studies.adaptive.settings import FIRST_REPLICATES, first_look, ladder
-from studies.adaptive.trials import Tally, Trial, looks_too_short, shows_enough, shows_too_short
+from studies.adaptive.trials import Tally, Trial
+from studies.auto import FIRST_REPLICATES, first_look, ladder
 from studies.summaries.replicates import TAIL
 
 SHARE = 1 / 8
@@ -35,7 +35,8 @@ class Outlook:
 class Lookout:
     """The checkpoints of one search. Lengths are given by their positions."""
 
-    def __init__(self, lengths: np.ndarray, delta: float, outlook: Outlook) -> None:
+    def __init__(self, lengths: np.ndarray, delta: float, outlook: Outlook, counting_delta: float) -> None:
+        self._first_look = first_look(counting_delta)
         self._lengths, self._delta, self._outlook = lengths, delta, outlook
         self._doublings = ladder(lengths, octaves=1)
         self._scouts = [at for at in ladder(lengths, octaves=2) if lengths[at] <= outlook.affordable]
@@ -69,7 +70,7 @@ class Lookout:
         trials = []
         for position in positions:
             tried = self._tried.get(position, 0)
-            count = min(max(2 * tried, first_look(self._delta)), most_replicates)
+            count = min(max(2 * tried, self._first_look), most_replicates)
             if not tried and position in self._scouts:
                 count = FIRST_REPLICATES
             if count > tried:
@@ -81,11 +82,11 @@ class Lookout:
         level, short = TAIL * SHARE / _LOOKS, []
         for (position, replicates), tally in zip(trials, tallies, strict=True):
             self._tried[position] = count = len(replicates)
-            if count == FIRST_REPLICATES and not looks_too_short(tally, self._delta):
+            if count == FIRST_REPLICATES and not tally.looks_too_short(self._delta):
                 self._calm.add(position)
-            if shows_enough(tally, count, self._delta, level):
+            if tally.shows_enough(self._delta, level):
                 self.passed.add(position)
-            elif shows_too_short(tally, count, self._delta, level / len(self._lengths)):
+            elif tally.shows_too_short(self._delta, level / len(self._lengths)):
                 short.append(position)
         return max(short, default=None)
 

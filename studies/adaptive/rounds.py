@@ -9,18 +9,19 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from operator import itemgetter
 
 import numpy as np
 
 from studies.adaptive.crossing import Asking, Finding, search
 from studies.adaptive.lookout import Outlook
-from studies.adaptive.settings import first_look, ladder
 from studies.adaptive.trials import Tally, Trial
-from studies.grid import Box
-from studies.protocol import DONE, Risk
+from studies.auto import first_look, ladder
+from studies.grid import Axes, Box
+from studies.protocol import DONE, Kind, Risk
 from studies.study import Study
 from studies.summaries.horizon import Point, horizon_at, horizon_axes, longest_affordable
-from studies.summaries.risk import Read, complexity_axes, count_misses, risk_axes
+from studies.summaries.risk import Read, VariableRisk, complexity_axes, estimate_risk, outcomes, risk_axes
 
 _JAGGED_LENGTH = 4096
 _JAGGED_HORIZONS = 64
@@ -43,12 +44,12 @@ def rounds(study: Study, read: Read) -> Iterator[Round]:
 
 
 def _search_rounds(study: Study, risk: Risk, precision: float, read: Read) -> Iterator[Round]:
-    axes, singles = complexity_axes(study), _singles(study)
+    axes, singles = complexity_axes(study.kind), study.kind.singles
     lengths, most = np.asarray(study.axes[risk.along]), len(study.axes["replicate"])
     targets = [dict(zip(axes, at, strict=True)) for at in np.ndindex(*(len(study.axes[axis]) for axis in axes))]
     findings = [Finding() for _ in targets]
     active: dict[int, tuple[Asking[None], list[Trial]]] = {}
-    scaled = horizon_axes(study)
+    scaled = horizon_axes(study.kind)
 
     @cache
     def outlook(*at: int) -> Outlook:
@@ -56,8 +57,8 @@ def _search_rounds(study: Study, risk: Risk, precision: float, read: Read) -> It
 
     for number, target in enumerate(targets):
         delta, known = float(study.axes["delta"][target["delta"]]), outlook(*(target.get(axis, 0) for axis in scaled))
-        own = search(lengths, delta, precision, most, findings[number], known)
-        active[number] = own, next(own)
+        searching = search(lengths, delta, precision, most, findings[number], known, risk.estimate)
+        active[number] = searching, next(searching)
 
     def group(number: int) -> tuple[int, ...]:
         return tuple(targets[number].get(axis, 0) for axis in singles)
@@ -66,21 +67,20 @@ def _search_rounds(study: Study, risk: Risk, precision: float, read: Read) -> It
         return _box(singles, at, trial.replicates) | {risk.along: slice(trial.position, trial.position + 1)}
 
     @cache
-    def tallied(at: tuple[int, ...], trial: Trial) -> tuple[list[tuple[tuple[str, ...], np.ndarray]], bool]:
-        misses, done = _misses(study, risk, read, box(at, trial))
-        return misses, not done.all()
+    def tallied(at: tuple[int, ...], trial: Trial) -> tuple[list[VariableRisk], bool]:
+        return _risks(study.kind, study.axes, read, box(at, trial))
 
     def tally(number: int, trial: Trial) -> Tally:
-        misses, failed = tallied(group(number), trial)
+        risks, failed = tallied(group(number), trial)
         shared = {axis: position for axis, position in targets[number].items() if axis not in singles}
-        return Tally(tuple(int(array[tuple(shared.get(a, 0) for a in own)]) for own, array in misses), failed)
+        return Tally(tuple(r.estimate.map(itemgetter(tuple(shared.get(a, 0) for a in r.axes))) for r in risks), failed)
 
     while active:
         wanted = dict.fromkeys((group(number), trial) for number, (_, trials) in active.items() for trial in trials)
         yield Round([box(*item) for item in wanted], len(active), _complexities(lengths, findings))
-        for number, (own, trials) in list(active.items()):
+        for number, (searching, trials) in list(active.items()):
             try:
-                active[number] = own, own.send([tally(number, trial) for trial in trials])
+                active[number] = searching, searching.send([tally(number, trial) for trial in trials])
             except StopIteration:
                 del active[number]
         tallied.cache_clear()
@@ -108,10 +108,10 @@ def _complexities(lengths: np.ndarray, findings: list[Finding]) -> list[list]:
 
 def _replicate_rounds(study: Study, risk: Risk, error: float, read: Read) -> Iterator[Round]:
     """Double the replicates at each length until every risk there has a small enough standard error."""
-    singles, lengths = _singles(study), len(study.axes[risk.along])
+    singles, lengths = study.kind.singles, len(study.axes[risk.along])
     groups = itertools.product(*(range(len(study.axes[axis])) for axis in singles))
     unsettled = dict.fromkeys(groups, np.arange(lengths))
-    count = first_look(float(study.axes["delta"][0]))
+    count = first_look(risk.budget_delta(study.axes["delta"]))
     while unsettled:
         boxes = {
             (at, int(k)): _box(singles, at, range(count)) | {risk.along: slice(int(k), int(k) + 1)}
@@ -120,34 +120,28 @@ def _replicate_rounds(study: Study, risk: Risk, error: float, read: Read) -> Ite
         }
         yield Round(list(boxes.values()), len(boxes))
         for at, positions in unsettled.items():
-            misses, _ = _misses(study, risk, read, _box(singles, at, range(count)))
+            risks, _ = _risks(study.kind, study.axes, read, _box(singles, at, range(count)))
             errors = np.zeros(lengths)
-            for axes, array in misses:
-                shares = (np.moveaxis(array, axes.index(risk.along), 0).reshape(lengths, -1) + 2) / (count + 4)
-                errors = np.maximum(errors, np.sqrt(shares * (1 - shares) / count).max(axis=1))
+            for part in risks:
+                by_length = np.moveaxis(part.estimate.error(), part.axes.index(risk.along), 0)
+                errors = np.maximum(errors, by_length.reshape(lengths, -1).max(axis=1))
             unsettled[at] = positions[errors[positions] > error]
         count *= 2
         unsettled = {at: left for at, left in unsettled.items() if len(left) and count <= len(study.axes["replicate"])}
     yield Round([], 0)
 
 
-def _singles(study: Study) -> list[str]:
-    return [axis.name for axis in study.kind.axes if axis.role == "single"]
-
-
-def _box(singles: list[str], at: tuple[int, ...], replicates: range) -> Box:
+def _box(singles: tuple[str, ...], at: tuple[int, ...], replicates: range) -> Box:
     spans = {axis: slice(position, position + 1) for axis, position in zip(singles, at, strict=True)}
     return spans | {"replicate": slice(replicates.start, replicates.stop)}
 
 
-def _misses(
-    study: Study, risk: Risk, read: Read, box: Box
-) -> tuple[list[tuple[tuple[str, ...], np.ndarray]], np.ndarray]:
-    """The axes and the misses of each of the risk's variables in a box, and which of its cells are done."""
-    done, misses = read("status", box) == DONE, []
-    for variable in map(study.kind.variable, risk.variables):
-        own_done = done.any(axis=study.kind.lacking(variable))
-        misses.append(
-            (risk_axes(study, variable), count_misses(study, variable, read(variable.name, box), own_done, box))
-        )
-    return misses, done
+def _risks(kind: Kind, axes: Axes, read: Read, box: Box) -> tuple[list[VariableRisk], bool]:
+    """The risk of each of the risk's variables in a box, and whether any of its cells is not done."""
+    assert kind.risk is not None
+    status, risks = read("status", box), []
+    for variable in map(kind.variable, kind.risk.variables):
+        done, failed = outcomes(status, kind.lacking(variable))
+        estimate = estimate_risk(kind.risk, variable, axes, box, read(variable.name, box), done, failed)
+        risks.append(VariableRisk(risk_axes(kind.risk, variable), estimate))
+    return risks, not (status == DONE).all()

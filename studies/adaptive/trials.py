@@ -1,10 +1,8 @@
-"""What a search asks for and is told, and the exact binomial tests of a risk against δ."""
+"""What a search asks for, and what it is told."""
 
 from typing import NamedTuple
 
-from scipy import special
-
-from studies.adaptive.settings import FIRST_REPLICATES
+from studies.risk_estimate import RiskEstimate
 
 
 class Trial(NamedTuple):
@@ -13,19 +11,23 @@ class Trial(NamedTuple):
 
 
 class Tally(NamedTuple):
-    misses: tuple[int, ...]
-    """For each of the risk's variables."""
+    """What a trial says of the largest of a risk's variables."""
+
+    estimates: tuple[RiskEstimate, ...]
     failed: bool
 
+    def counts(self) -> tuple[float, float]:
+        """Misses and trials, as a guide."""
+        counts = ((float(misses), float(trials)) for misses, trials in (each.as_counts() for each in self.estimates))
+        return max(counts, key=lambda pair: pair[0] / pair[1])
 
-def shows_too_short(tally: Tally, count: int, delta: float, level: float) -> bool:
-    return bool(special.bdtrc(max(tally.misses) - 1, count, delta) <= level / len(tally.misses))
+    def shows_too_short(self, delta: float, level: float) -> bool:
+        return any(estimate.shows_over(delta, level / len(self.estimates)) for estimate in self.estimates)
 
+    def shows_enough(self, delta: float, level: float) -> bool:
+        return all(estimate.shows_under(delta, level) for estimate in self.estimates)
 
-def shows_enough(tally: Tally, count: int, delta: float, level: float) -> bool:
-    return bool(special.bdtr(max(tally.misses), count, delta) <= level)
-
-
-def looks_too_short(tally: Tally, delta: float) -> bool:
-    """A guess from a length's first replicates, and no test."""
-    return max(tally.misses) > 1 + 1.5 * delta * FIRST_REPLICATES
+    def looks_too_short(self, delta: float) -> bool:
+        """A guess from a length's first replicates, and no test."""
+        misses, trials = self.counts()
+        return misses > 1 + 1.5 * delta * trials

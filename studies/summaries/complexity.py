@@ -8,16 +8,15 @@ back to δ between the grid's lengths, or beyond the horizon.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import xarray as xr
 
 from estimators.arrays import BoolArray, FloatArray
-from studies.study import Study
-from studies.summaries.horizon import horizon_at, horizon_axes
+from studies.summaries.horizon import Point
 from studies.summaries.interpolation import crossing
-from studies.summaries.risk import Misses, complexity_axes, worst_risk
+from studies.summaries.risk import VariableRisk, worst_risk_low
 from studies.summaries.verdicts import replicates_to_show
 
 _LULL_SHARE = 0.01
@@ -34,13 +33,13 @@ LONG_NAMES = {
 def grid_complexity(
     results: xr.Dataset,
     along: str,
-    tallies: Sequence[Misses],
+    risks: Sequence[VariableRisk],
     *,
     replicates: int,
     tail: float,
     waits: xr.DataArray = _UNKNOWN,
 ) -> dict[str, xr.DataArray]:
-    """From ``risk``, its upper bound, the tallies behind them, and the numbers of replicates failed and pending.
+    """From ``risk``, its upper bound, the estimates behind them, and the numbers of replicates failed and pending.
 
     ``waits`` are estimates that need no interpolation. They are used where they lie in the grid's own bracket.
     """
@@ -54,19 +53,22 @@ def grid_complexity(
 
     risk, delta = spread(results.risk), spread(results.delta)
     in_order, alone = (
-        spread(worst_risk(tallies, tail * share)["risk_low"]) >= delta
-        for share in (1 - _LULL_SHARE, _LULL_SHARE / len(sizes))
+        spread(worst_risk_low(risks, tail * share)) >= delta for share in (1 - _LULL_SHARE, _LULL_SHARE / len(sizes))
     )
     under = _run(risk[..., ::-1] < delta)
     low = _at(sizes, np.maximum(_run(in_order), len(sizes) - _run(~alone[..., ::-1])) - 1)
     high = _at(sizes, len(sizes) - _run(spread(results.risk_high)[..., ::-1] < delta))
-    needed = results.delta.copy(data=[replicates_to_show(value) for value in results.delta.values])
+    counting = map(risks[0].estimate.counting_delta, results.delta.values)
+    needed = results.delta.copy(data=list(map(replicates_to_show, counting)))
     verdict = np.select(
         [np.isnan(risk).any(axis=-1), under == 0, replicates < spread(needed)[..., 0], under == len(sizes)],
         ["incomplete", "above grid", "too few replicates", "below grid"],
         "bracketed",
     )
-    crossings = [crossing(sizes, spread(t.misses), spread(t.trials), delta, spread(t.excess)) for t in tallies]
+    crossings = []
+    for part in risks:
+        misses, trials = (spread(part.labelled(counts)) for counts in part.estimate.as_counts())
+        crossings.append(crossing(sizes, misses, trials, delta, spread(part.excess)))
     wait = spread(waits)[..., 0]
     inside = (_at(sizes, len(sizes) - under - 1) < wait) & (wait <= _at(sizes, len(sizes) - under))
     estimate = np.where(verdict == "bracketed", np.where(inside, wait, np.max(crossings, axis=0)), np.nan)
@@ -76,40 +78,41 @@ def grid_complexity(
 
 
 def within_horizon(
-    study: Study, results: xr.Dataset, *, never_rises: xr.DataArray | bool = False
+    results: xr.Dataset,
+    along: str,
+    axes: list[str],
+    horizon_at: Callable[[Point], float],
+    *,
+    never_rises: xr.DataArray | bool = False,
 ) -> dict[str, xr.DataArray]:
     """Withdraw each estimate and upper bound whose study ends before its horizon, and give the horizons.
 
     A horizon can cost as much as a chain's spectrum, so it is found only where some length would be called enough.
     """
-    assert study.kind.risk is not None
-    axes, verdict = horizon_axes(study), results.sample_complexity_verdict
     if not axes:
         return {}
+    verdict = results.sample_complexity_verdict
     answered = verdict.str.contains("bracketed|below|found|not monotone|unconfirmed")
     claimed = answered | results.sample_complexity_high.notnull()
-    horizon = xr.DataArray(np.full([len(study.axes[axis]) for axis in axes], np.nan), dims=axes)
+    horizon = xr.DataArray(np.full([results.sizes[axis] for axis in axes], np.nan), dims=axes)
     wanted = claimed.any([name for name in claimed.dims if name not in axes]).broadcast_like(horizon)
     for at in np.argwhere(wanted.transpose(*axes).values).tolist():
-        horizon.values[*at] = horizon_at(study, dict(zip(axes, at, strict=True)))
-    reached = results[study.kind.risk.along].where(results.risk.notnull()).max(study.kind.risk.along)
+        horizon.values[*at] = horizon_at(dict(zip(axes, at, strict=True)))
+    reached = results[along].where(results.risk.notnull()).max(along)
     short = (reached < horizon).where(np.logical_not(never_rises), False)
     short = short.any([name for name in short.dims if name not in verdict.dims])
     renamed = xr.where(verdict.str.endswith("so far"), "unconfirmed so far", "unconfirmed")
-    found = {
+    return {
         "sample_complexity": results.sample_complexity.where(~short),
         "sample_complexity_high": results.sample_complexity_high.where(~short),
         "sample_complexity_verdict": verdict.where(~(short & answered), renamed.astype(object)),
+        "horizon": horizon.assign_attrs(long_name="Length to reach before any length is called enough"),
     }
-    if "horizon" not in (*study.axes, *(variable.name for variable in study.kind.variables)):
-        found["horizon"] = horizon.assign_attrs(long_name="Length to reach before any length is called enough")
-    return found
 
 
-def searched_complexity(study: Study, columns: list[list] | None) -> dict[str, xr.DataArray]:
-    """From what a search has found, if it has begun."""
-    axes = complexity_axes(study)
-    shape = [len(study.axes[axis]) for axis in axes]
+def searched_complexity(sizes: Mapping[str, int], columns: list[list] | None) -> dict[str, xr.DataArray]:
+    """Over axes of these sizes, from what a search has found, if it has begun."""
+    axes, shape = list(sizes), list(sizes.values())
     columns = columns or [[value] * math.prod(shape) for value in (None, None, None, "incomplete")]
     return _named(
         axes, *(np.array(c, t).reshape(shape) for c, t in zip(columns, (float, float, float, object), strict=True))

@@ -29,8 +29,8 @@ def exponents(points: Points, subject: str) -> Iterator[Row]:
         chains = list(group.groups([subject]))
         if len(chains) > 1:
             yield from ({subject: ALL} | coordinates | row for row in _fit(group, subject, within, between))
-        for chain, own in chains:
-            rows = _fit(own, subject, within, between if len(chains) == 1 else [])
+        for chain, of_chain in chains:
+            rows = _fit(of_chain, subject, within, between if len(chains) == 1 else [])
             yield from (chain | coordinates | row for row in rows)
 
 
@@ -67,11 +67,11 @@ def _slope(points: Points, name: str, logs: Mapping[str, FloatArray], levels: np
     if name not in columns:
         return unknown | {"note": "does not vary"}
     others = [other for other in columns if other != name]
-    own = _unexplained(columns[name], [columns[other] for other in others])
-    if np.abs(own).max() <= _ROUNDING:
+    residual = _unexplained(columns[name], [columns[other] for other in others])
+    if np.abs(residual).max() <= _ROUNDING:
         twins = [o for o in others if np.abs(_unexplained(columns[name], [columns[o]])).max() <= _ROUNDING]
         return unknown | {"note": f"collinear with {' and '.join(twins or others)}"}
-    weights = own / (own @ own)
+    weights = residual / (residual @ residual)
 
     def slope(values: FloatArray) -> float:
         return round(float(weights @ values), 12) + 0.0

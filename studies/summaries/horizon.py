@@ -8,7 +8,6 @@ import logging
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -17,7 +16,8 @@ from estimators.chains import Chain
 from estimators.errors import InputError
 from studies.axes import CHAINS
 from studies.declaration import is_inert
-from studies.protocol import Input
+from studies.grid import Axes
+from studies.protocol import Input, Kind
 from studies.study import Study
 from studies.summaries.time_scale import time_scale
 
@@ -33,19 +33,19 @@ type Point = Mapping[str, int]
 """A position along each axis that :func:`horizon_axes` names."""
 
 
-def horizon_axes(study: Study) -> list[str]:
+def horizon_axes(kind: Kind) -> list[str]:
     """The axes on which the horizon depends. There are none where the samples are not a trajectory."""
-    assert study.kind.risk is not None
-    if study.kind.risk.independent or not study.inputs:
+    assert kind.risk is not None
+    if kind.risk.independent or all(axis.inputs is None for axis in kind.axes):
         return []
-    return [axis.name for axis in study.kind.cell_axes if axis.inputs is not None or axis.name in ("alpha", "depth")]
+    return [axis.name for axis in kind.cell_axes if axis.inputs is not None or axis.name in ("alpha", "depth")]
 
 
 def horizon_at(study: Study, point: Point) -> float:
     """Rounded up to two digits. It is 0 without a chain, and infinite where a time scale cannot be found."""
     if not all(map(_has_content, _inputs(study, point).values())):
         return math.inf
-    alpha, scales = _alpha(study, point), [0.0]
+    alpha, scales = _alpha(study.axes, point), [0.0]
     for chain in _chains(study, point):
         if isinstance(chain, Chain):
             scales.append(time_scale(chain, alpha))
@@ -65,9 +65,10 @@ def longest_affordable(study: Study, point: Point, lengths: np.ndarray, horizon:
     chains = list(_chains(study, point))
     if not chains:
         return 0.0
-    if _walks(study, point) or not all(isinstance(chain, Chain) for chain in chains):
+    finite = [chain for chain in chains if isinstance(chain, Chain)]
+    if _walks(study, point) or len(finite) < len(chains):
         return min(horizon, _MOST_WALKED_STEPS)
-    lazy = [chain.lazy(_alpha(study, point)) for chain in chains]
+    lazy = [chain.lazy(_alpha(study.axes, point)) for chain in finite]
     for length in lengths[lengths > _MOST_WALKED_STEPS][::-1].tolist():
         if all(_leaps_cheaply(chain, length) for chain in lazy):
             return length
@@ -104,9 +105,9 @@ def _walks(study: Study, point: Point) -> bool:
     return False
 
 
-def _alpha(study: Study, point: Point) -> float:
+def _alpha(axes: Axes, point: Point) -> float:
     """A user's kind may mean something else by alpha."""
-    alpha = study.axes["alpha"][point["alpha"]] if "alpha" in point else 0.0
+    alpha = axes["alpha"][point["alpha"]] if "alpha" in point else 0.0
     return float(alpha) if isinstance(alpha, float) and 0 <= alpha < 1 else 0.0
 
 
@@ -119,7 +120,7 @@ def _has_content(value: Input) -> bool:
     return bool(value.arrays or value.details)
 
 
-def _chains(study: Study, point: Point) -> Iterator[Any]:
+def _chains(study: Study, point: Point) -> Iterator[Chain | countable.CountableChain]:
     """The finite and countable chains among the inputs. A source stands for its chain of contexts at the depth."""
     for axis, value in _inputs(study, point).items():
         inputs = study.kind.axis(axis).inputs

@@ -38,7 +38,7 @@ class Points:
     def __len__(self) -> int:
         return len(self["value"])
 
-    def take(self, chosen: Any) -> Points:
+    def take(self, chosen: np.ndarray | list[int]) -> Points:
         return Points({name: values[chosen] for name, values in self.columns.items()}, self.axes)
 
     def at(self, index: int, axes: Sequence[str]) -> Row:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from estimators.arrays import BoolArray, FloatArray
+from studies.risk_estimate import Binomial
 from studies.summaries.verdicts import TAIL
 
 QUANTILES = (0.05, 0.5, 0.9, 0.95, 0.99)
@@ -51,21 +52,6 @@ def _ranks(count: int) -> list[int]:
 def rate_with_interval(
     hits: ArrayLike, trials: ArrayLike, failed: ArrayLike = 0, *, tail: float = TAIL
 ) -> tuple[FloatArray, FloatArray, FloatArray]:
-    """A proportion, with the exact interval of Clopper and Pearson; NaN without trials.
-
-    Replicates that failed may have gone either way, so each bound counts them against itself.
-    """
-    hits, trials, failed = np.broadcast_arrays(hits, trials, failed)
-    rate, low, high = (np.full(trials.shape, np.nan) for _ in range(3))
-    tried = trials > 0
-    hits, trials, failed = hits[tried], trials[tried], failed[tried]
-    rate[tried] = hits / trials
-    low[tried] = _lower_bound(hits, trials + failed, tail)
-    high[tried] = 1 - _lower_bound(trials - hits, trials + failed, tail)
-    return rate, low, high
-
-
-def _lower_bound(hits: np.ndarray, trials: np.ndarray, tail: float) -> FloatArray:
-    pairs, inverse = np.unique(hits + 1j * trials, return_inverse=True)  # The inverse beta function is slow.
-    bounds = special.betaincinv(np.maximum(pairs.real, 1), pairs.imag - pairs.real + 1, tail)
-    return np.where(hits > 0, bounds[inverse], 0.0)
+    """A proportion with its exact interval, as ``Binomial`` gives them; NaN without trials."""
+    rate = Binomial(*np.broadcast_arrays(hits, trials, failed))
+    return rate.value(), rate.low(tail), rate.high(tail)

@@ -1,19 +1,21 @@
 """Every summary of a study, from cells that are read a slab at a time."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 import xarray as xr
 
-from studies.adaptive.settings import first_look
+from studies.auto import first_look
 from studies.grid import Box, boxes, fit_extents, select
 from studies.protocol import DONE, FAILED, Variable
 from studies.study import Study
 from studies.summaries.complexity import grid_complexity, searched_complexity, within_horizon
+from studies.summaries.horizon import horizon_at, horizon_axes
 from studies.summaries.interpolation import critical_values
 from studies.summaries.replicates import QUANTILES, TAIL, mean_with_error, quantiles_with_interval, rate_with_interval
-from studies.summaries.risk import Misses, Read, count_misses, risk_axes, worst_risk
+from studies.summaries.risk import Read, VariableRisk, complexity_axes, estimate_risk, outcomes, risk_axes, worst_risk
 
 _SLAB_CELLS = 2**22
 _SAME_TAIL = 0.1
@@ -28,8 +30,8 @@ _LONG_NAMES = {
     "rate_high": "Upper end of the exact 95% interval for the rate of {}",
     "undefined": "Replicates in which {} is undefined",
     "risk": "Probability of a miss",
-    "risk_low": "Lower end of the exact 95% interval for the risk",
-    "risk_high": "Upper end of the exact 95% interval for the risk",
+    "risk_low": "Lower end of the 95% interval for the risk",
+    "risk_high": "Upper end of the 95% interval for the risk",
     "replicates_done": "Replicates finished",
     "replicates_failed": "Replicates that raised an error",
     "replicates_pending": "Replicates not yet computed",
@@ -45,7 +47,7 @@ def summarise(study: Study, read: Read, tiles: Sequence[Box], complexities: list
     results = xr.Dataset(coords={name: values for name, values in study.axes.items() if name != "replicate"})
     tallies = _tallies(study, read, tiles)
     arrays = dict(tallies) if "replicate" in kind.dims else {}
-    misses = []
+    risks = []
     for variable in kind.variables:
         if "replicate" not in variable.axes:
             done = tallies["replicates_done"].values.reshape(*study.shape[: tallies["replicates_done"].ndim], -1)
@@ -53,25 +55,28 @@ def summarise(study: Study, read: Read, tiles: Sequence[Box], complexities: list
             values = np.where(finished, read(variable.name, {}), np.nan)
             arrays[variable.name] = xr.DataArray(values, dims=variable.axes, attrs={"long_name": variable.help})
         elif variable.summary or (kind.risk and variable.name in kind.risk.variables):
-            reduced = _reduce(study, read, tiles, variable)
-            if "misses" in reduced:
-                excess = xr.DataArray(np.nan)
-                if kind.risk and "critical" in reduced:
-                    excess = reduced.pop("critical") / results[kind.risk.threshold]
-                misses.append(Misses(reduced.pop("misses"), reduced.pop("trials"), reduced.pop("failed"), excess))
+            reduced, risk = _reduce(study, read, tiles, variable)
             arrays |= {f"{variable.name}_{key}": _described(a, key, variable.name) for key, a in reduced.items()}
-    arrays |= {name: _described(array, name) for name, array in worst_risk(misses, _tail(study)).items()}
+            if risk is not None:
+                risks.append(risk)
+    if risks:
+        arrays |= {name: _described(array, name) for name, array in worst_risk(risks, _tail(study)).items()}
     results = results.assign(arrays)
     if "quantile" in results.dims:
         results = results.assign_coords(quantile=list(QUANTILES))
-    if _is_search(study):
-        results = results.assign(searched_complexity(study, complexities))
-        results = results.assign(within_horizon(study, results))
-    elif kind.risk is not None:
-        replicates, waits = len(study.axes["replicate"]), _critical_waits(study, read, tiles, results.risk)
-        found = grid_complexity(results, kind.risk.along, misses, replicates=replicates, tail=_tail(study), waits=waits)
+    if kind.risk is not None:
+        along, waits = kind.risk.along, xr.DataArray(np.nan)
+        if _is_search(study):
+            found = searched_complexity({axis: results.sizes[axis] for axis in complexity_axes(kind)}, complexities)
+        else:
+            replicates, waits = len(study.axes["replicate"]), _critical_waits(study, read, tiles, results.risk)
+            found = grid_complexity(results, along, risks, replicates=replicates, tail=_tail(study), waits=waits)
         results = results.assign(found)
-        results = results.assign(within_horizon(study, results, never_rises=waits.notnull()))
+        found = within_horizon(
+            results, along, horizon_axes(kind), partial(horizon_at, study), never_rises=waits.notnull()
+        )
+        taken = {*study.axes, *(variable.name for variable in kind.variables)} & {"horizon"}
+        results = results.assign({name: array for name, array in found.items() if name not in taken})
     if kind.conclude is not None:
         results = results.assign(kind.conclude(results))
     return results.transpose(*(name for name in study.axes if name in results.dims), ...)
@@ -89,17 +94,17 @@ def _critical_waits(study: Study, read: Read, tiles: Sequence[Box], rates: xr.Da
     kind, risk = study.kind, study.kind.risk
     assert risk is not None
     dims = tuple(axis for axis in kind.dims if axis in rates.dims and axis != risk.along)
-    variable = next((own for own in kind.variables if own.axes == (*dims, "replicate") and own.dtype != "bool"), None)
-    if variable is None or risk.threshold is not None or "delta" in dims:
+    variable = next((v for v in kind.variables if v.axes == (*dims, "replicate") and v.dtype != "bool"), None)
+    if variable is None or risk.threshold is not None or "delta" in dims or not risk.estimate.plain_draws:
         return xr.DataArray(np.nan)
     measured, deltas = rates.transpose(*dims, risk.along).values, np.asarray(study.axes["delta"])
     waits = np.full((*measured.shape[:-1], len(deltas)), np.nan)
     for box in _slabs(study, tiles, dims):
         done = (read("status", box) == DONE).any(axis=kind.lacking(variable))
-        values, own = read(variable.name, box).astype(float), measured[select(box, dims)]
+        values, risks = read(variable.name, box).astype(float), measured[select(box, dims)]
         longer = np.stack([(done & (values > size)).sum(axis=-1) for size in study.axes[risk.along]], axis=-1)
         tails = longer / np.maximum(done.sum(axis=-1, keepdims=True), 1)
-        alike = (np.abs(tails - own).max(axis=-1) <= _SAME_TAIL) & (own.max(axis=-1) > _SAME_TAIL)
+        alike = (np.abs(tails - risks).max(axis=-1) <= _SAME_TAIL) & (risks.max(axis=-1) > _SAME_TAIL)
         waits[select(box, dims)] = np.where(alike[..., None], np.ceil(critical_values(values, done, deltas)), np.nan)
     return xr.DataArray(waits, dims=(*dims, "delta"))
 
@@ -139,30 +144,36 @@ def _tallies(study: Study, read: Read, tiles: Sequence[Box]) -> dict[str, xr.Dat
     return {name: _described(xr.DataArray(array, dims=dims), name) for name, array in counts.items()}
 
 
-def _reduce(study: Study, read: Read, tiles: Sequence[Box], variable: Variable) -> dict[str, xr.DataArray]:
+def _reduce(
+    study: Study, read: Read, tiles: Sequence[Box], variable: Variable
+) -> tuple[dict[str, xr.DataArray], VariableRisk | None]:
+    """A variable's statistics over replicates, and its risk if the kind's rests on it."""
     dims, lacking = variable.axes[:-1], study.kind.lacking(variable)
-    shape = tuple(len(study.axes[name]) for name in dims)
-    whole: dict[str, np.ndarray] = {}
-    for box in _slabs(study, tiles, dims):
-        status = read("status", box)  # Before the values, which a running study writes first.
-        done = (status == DONE).any(axis=lacking)
-        failed = ((status == FAILED).any(axis=lacking) & ~done).sum(axis=-1)
-        values = read(variable.name, box).astype(float, copy=False)
-        parts = _statistics(variable, values, done, failed)
-        if study.kind.risk and variable.name in study.kind.risk.variables:
-            misses = count_misses(study, variable, values, done, box)
-            parts |= {"misses": misses, "trials": done.sum(axis=-1), "failed": failed}
-            if study.kind.risk.threshold is not None and "delta" not in dims and not _is_search(study):
-                parts["critical"] = critical_values(values, done, np.asarray(study.axes["delta"]))
+    risk = study.kind.risk if study.kind.risk and variable.name in study.kind.risk.variables else None
+    threshold = risk.threshold if risk and risk.estimate.plain_draws and not _is_search(study) else None
+    statistics, fields = dict[str, np.ndarray](), dict[str, np.ndarray]()
+
+    def place(whole: dict[str, np.ndarray], parts: Mapping[str, np.ndarray], box: Box) -> None:
         for key, part in parts.items():
             if key not in whole:
-                nothing = np.nan if part.dtype.kind == "f" else 0
-                whole[key] = np.full(shape + part.shape[len(dims) :], nothing, part.dtype)
+                shape = *(len(study.axes[name]) for name in dims), *part.shape[len(dims) :]
+                whole[key] = np.full(shape, np.nan if part.dtype.kind == "f" else 0, part.dtype)
             whole[key][select(box, dims)] = part
-    axes = dict.fromkeys(whole, (*dims, "quantile")) | {"critical": (*dims, "delta")}
-    if "misses" in whole:
-        axes["misses"] = risk_axes(study, variable)
-    return {key: xr.DataArray(array, dims=axes[key][: array.ndim]) for key, array in whole.items()}
+
+    for box in _slabs(study, tiles, dims):
+        done, failed = outcomes(read("status", box), lacking)  # Before the values, which a running study writes first.
+        values = read(variable.name, box).astype(float, copy=False)
+        place(statistics, _statistics(variable, values, done, failed), box)
+        if risk is not None:
+            place(fields, vars(estimate_risk(risk, variable, study.axes, box, values, done, failed)), box)
+        if threshold is not None and "delta" not in dims:
+            place(statistics, {"critical": critical_values(values, done, np.asarray(study.axes["delta"]))}, box)
+    excess = xr.DataArray(np.nan)
+    if threshold is not None and "critical" in statistics:
+        critical = xr.DataArray(statistics.pop("critical"), dims=(*dims, "delta"))
+        excess = critical / xr.DataArray(study.axes[threshold], dims=threshold)
+    labelled = {key: xr.DataArray(array, dims=(*dims, "quantile")[: array.ndim]) for key, array in statistics.items()}
+    return labelled, None if risk is None else VariableRisk(risk_axes(risk, variable), risk.estimate(**fields), excess)
 
 
 def _statistics(variable: Variable, values: np.ndarray, done: np.ndarray, failed: np.ndarray) -> dict[str, np.ndarray]:

@@ -8,8 +8,9 @@ from scipy import stats
 
 from studies.adaptive.crossing import Finding, search
 from studies.adaptive.lookout import Outlook
-from studies.adaptive.settings import lattice, search_replicates
 from studies.adaptive.trials import Tally
+from studies.auto import lattice, search_replicates
+from studies.risk_estimate import Binomial
 
 LENGTHS = np.array(lattice(16, 10**12))
 TRUTH = 1_234_567
@@ -37,7 +38,9 @@ def find(risk, seed, delta=0.05, precision=0.05, lengths=LENGTHS, **outlook):
     trials = next(searching)
     while True:
         try:
-            trials = searching.send([Tally((misses(*trial),), False) for trial in trials])
+            trials = searching.send(
+                [Tally((Binomial(misses(*trial), len(trial.replicates), 0),), False) for trial in trials]
+            )
         except StopIteration:
             return found, sum(count for _, count in drawn.values())
 

@@ -7,8 +7,9 @@ from scipy import stats
 
 from estimators.errors import InputError
 from studies.registry import find_kind
+from studies.risk_estimate import Binomial
 from studies.summaries.complexity import grid_complexity
-from studies.summaries.risk import Misses, worst_risk
+from studies.summaries.risk import VariableRisk, worst_risk
 from studies.summaries.scaling import scaling_laws
 from studies.summaries.verdicts import TAIL
 
@@ -115,8 +116,8 @@ def test_intervals_cover_a_known_law():
     for seed in range(60):
         noise = np.sort(np.abs(np.random.default_rng(seed).normal(size=(6, 1000))))
         misses = np.array([1000 - np.searchsorted(row, (g.epsilon * np.sqrt(g.length)).values) for row in noise])
-        counts = xr.DataArray(misses[:, None], dims=("chain", "alpha", "epsilon", "length"))
-        tallies = [Misses(counts, *map(xr.DataArray, (1000, 0, np.nan)))]
+        counts = Binomial(*np.broadcast_arrays(misses[:, None], 1000, 0))
+        tallies = [VariableRisk(("chain", "alpha", "epsilon", "length"), counts)]
         results = g.assign(worst_risk(tallies, TAIL))
         results = results.assign(replicates_failed=0, replicates_pending=0, sample_complexity_theory=theory)
         found = grid_complexity(results, "length", tallies, replicates=1000, tail=TAIL)

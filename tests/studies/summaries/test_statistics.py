@@ -5,10 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from studies.risk_estimate import Binomial
 from studies.summaries.complexity import grid_complexity
 from studies.summaries.interpolation import critical_values
 from studies.summaries.replicates import QUANTILES, mean_with_error, quantiles_with_interval, rate_with_interval
-from studies.summaries.risk import Misses, worst_risk
+from studies.summaries.risk import VariableRisk, worst_risk
 from studies.summaries.verdicts import TAIL
 
 
@@ -38,8 +39,8 @@ def test_quantiles_and_means_match_scipy_and_ignore_what_is_not_counted(count):
 
 
 def complexity(misses, trials=1000, pending=0, lengths=(10, 20, 30, 40)):
-    counts = (xr.DataArray(np.broadcast_to(values, len(lengths)), dims="length") for values in (misses, trials, 0))
-    tallies = [Misses(*counts, xr.DataArray(np.nan))]
+    counts = (np.broadcast_to(values, len(lengths)) for values in (misses, trials, 0))
+    tallies = [VariableRisk(("length",), Binomial(*counts))]
     columns = worst_risk(tallies, TAIL) | {"replicates_failed": 0, "replicates_pending": pending}
     results = xr.Dataset(columns, {"length": list(lengths), "delta": [0.05]})
     found = grid_complexity(results, "length", tallies, replicates=int(np.max(trials)), tail=TAIL)

@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from estimators import plugins
-from estimators.chains.spec import expand_spec, family_name
 from estimators.errors import InputError
 from estimators.plugins import Code
+from estimators.specs import expand_spec, family_name
 
 _MORE_ARGUMENTS = re.compile(r"[\w-]+\s*=|[-+]?\.?\d[\d.eE+/|-]*$")
 
@@ -24,7 +24,7 @@ def split_names(text: str) -> list[str]:
     return names
 
 
-def own_functions(text: str, group: str) -> list[Code]:
+def user_functions(text: str, group: str) -> list[Code]:
     """The functions that ``text`` names, in a file or in this group of entry points. None, if it names none."""
     if reference := plugins.split_reference(text):
         path, name, arguments = reference

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -59,7 +59,7 @@ class Adaptive:
         lengths = "auto:{}:{}".format(*self.ends)
         return {self.along: lengths, "precision": self.tolerance, "replicates": self.most_replicates}
 
-    def axes(self, delta: float) -> dict[str, Any]:
+    def axes(self, delta: float) -> dict[str, np.ndarray | range]:
         """The axes that it lays out, for a study whose least δ is this."""
         if self.ends is None:
             return {"replicate": range(stopping_replicates(delta, self.tolerance))}

@@ -3,7 +3,7 @@ import pytest
 
 from estimators import InputError
 from studies import define
-from studies.own_functions import with_arguments
+from studies.user_functions import with_arguments
 
 OWN = """
 def smooth(counts, beta=0.0, K=1, square=False):
