@@ -3,6 +3,7 @@
 import gc
 import importlib
 import sys
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
@@ -12,7 +13,7 @@ from estimators.errors import InputError
 from orchestrator.cli.command import PlainCommand, PlainGroup
 from orchestrator.errors import UnfinishedError
 
-_STUDIES, _RESULTS, _OWN = "Run studies", "Read results", "Your own chains and data"
+_STUDIES, _RESULTS, _ANALYSES = "Run studies", "Read results", "Your own chains and data"
 
 # Each name is a module here that has a function, or a Typer group, called ``command``.
 COMMANDS = {
@@ -26,11 +27,11 @@ COMMANDS = {
     "report": (_RESULTS, "Write one self-contained HTML page."),
     "export": (_RESULTS, "Write results as CSV, Parquet or netCDF."),
     "replay": (_RESULTS, "Recompute one cell in this process."),
-    "analyze": (_OWN, "Compute the exact properties of a chain."),
-    "simulate": (_OWN, "Write a trajectory, or exact stationary samples."),
-    "estimate": (_OWN, "Estimate a chain and its mixing from observed trajectories."),
-    "test": (_OWN, "Test whether trajectories follow a reference chain."),
-    "communities": (_OWN, "Find the communities of a graph."),
+    "analyze": (_ANALYSES, "Compute the exact properties of a chain."),
+    "simulate": (_ANALYSES, "Write a trajectory, or exact stationary samples."),
+    "estimate": (_ANALYSES, "Estimate a chain and its mixing from observed trajectories."),
+    "test": (_ANALYSES, "Test whether trajectories follow a reference chain."),
+    "communities": (_ANALYSES, "Find the communities of a graph."),
 }
 
 
@@ -41,7 +42,7 @@ class LazyGroup(PlainGroup):
         """The help panel and the help of each subcommand."""
         return dict(COMMANDS)
 
-    def load(self, name: str) -> Any:
+    def load(self, name: str) -> typer.Typer | Callable[..., None]:
         return importlib.import_module(f"orchestrator.cli.{name}").command
 
     def offers(self, name: str) -> bool:
@@ -58,8 +59,10 @@ class LazyGroup(PlainGroup):
             self.add_command(TyperCommand(args[0]))
         name, command, rest = super().resolve_command(ctx, args)
         if name is not None:
-            app = loaded = self.load(name)
-            if not isinstance(loaded, typer.Typer):
+            loaded = self.load(name)
+            if isinstance(loaded, typer.Typer):
+                app = loaded
+            else:
                 app = typer.Typer(add_completion=False, rich_markup_mode="markdown")
                 app.command(name, cls=PlainCommand)(loaded)
             command = typer.main.get_command(app)

@@ -6,7 +6,7 @@ import logging
 import math
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TextIO
 
 import typer
 
@@ -18,7 +18,7 @@ Format = Literal["table", "csv", "json"]
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How results are printed.")]
 
 
-def emit(output: Format, *, document: Any, tables: Sequence[Table], tidy: Table | None = None) -> None:
+def emit(output: Format, *, document: object, tables: Sequence[Table], tidy: Table | None = None) -> None:
     """Print ``document`` as JSON, ``tables`` for reading, or as CSV ``tidy``, by default the first table."""
     if output == "json":
         print(json.dumps(strict(document), ensure_ascii=False, allow_nan=False))
@@ -28,7 +28,7 @@ def emit(output: Format, *, document: Any, tables: Sequence[Table], tidy: Table 
         print("\n\n".join(map(render, tables)))
 
 
-def print_result(result: Printable, output: Format, *, document: Any, tidy: Table | None = None) -> None:
+def print_result(result: Printable, output: Format, *, document: object, tidy: Table | None = None) -> None:
     """Print a result as :func:`emit` does, and its remarks as notes."""
     emit(output, document=document, tables=list(result.tables()), tidy=tidy)
     for text in result.remarks():
@@ -73,11 +73,11 @@ def strict(value: Any) -> Any:
     return value
 
 
-def write_csv(table: Table, file: Any) -> None:
+def write_csv(table: Table, file: TextIO) -> None:
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(map(spreadsheet_text, table.columns))
     writer.writerows([_csv_cell(value) for value in row] for row in table.rows)
 
 
-def _csv_cell(value: Any) -> Any:
+def _csv_cell(value: object) -> object:
     return spreadsheet_text(value) if isinstance(value, str) else strict(value)

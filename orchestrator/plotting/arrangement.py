@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import xarray as xr
@@ -81,7 +81,7 @@ def label_of(results: xr.Dataset, name: str) -> str:
     return LABELS.get(name) or (long_name if 0 < len(long_name) < 50 else name.replace("_", " ").capitalize())
 
 
-def is_text(values: Any) -> bool:
+def is_text(values: xr.DataArray | np.ndarray) -> bool:
     return values.dtype.kind in "OUT"
 
 
@@ -171,8 +171,8 @@ def _default_x(results: xr.Dataset, figure: Figure, free: list[str], unasked: li
             values = results[name].values
             if np.isfinite(values).any() and np.nanmin(values) < np.nanmax(values):
                 return name
-    own = [name for name in free if name in results[figure.variable].dims]
-    return next(iter([*own, *(name for name in figure.x if name in unasked), *unasked]), None)
+    varying = [name for name in free if name in results[figure.variable].dims]
+    return next(iter([*varying, *(name for name in figure.x if name in unasked), *unasked]), None)
 
 
 def _default_colour(results: xr.Dataset, figure: Figure, free: list[str]) -> str | None:

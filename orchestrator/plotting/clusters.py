@@ -1,7 +1,7 @@
 """The picture of ``lazychain communities``: the clusters of the walks at the critical times, and the result."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -114,7 +114,7 @@ def _stage(panel: Axes, places: np.ndarray, partition: np.ndarray, nodes: np.nda
             look = {"colors": colour, "linewidths": 0.5, "alpha": faint, "rasterized": large, "zorder": 1}
             panel.add_collection(LineCollection(places[edges[chosen]], **look))  # type: ignore[arg-type]
     alone, area = np.bincount(partition)[partition[nodes]] == 1, float(np.clip(2000 / len(nodes), 0.6, 30))
-    dots: dict[str, Any] = {"s": area, "rasterized": large, "zorder": 2}
+    dots: style.Look = {"s": area, "rasterized": large, "zorder": 2}
     x, y = places.T
     panel.scatter(x[nodes[alone]], y[nodes[alone]], c="white", edgecolors="#777777", linewidths=0.4, **dots)
     for index, marker in enumerate(style.MARKERS):

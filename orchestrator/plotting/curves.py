@@ -1,7 +1,6 @@
 """Curves with their intervals, the bounds beside them, and marks where only a bound is known."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -12,6 +11,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, LogNorm, Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.typing import ColorType
 
 from orchestrator.plotting import style
 from orchestrator.plotting.arrangement import Arrangement, is_text, label_of
@@ -92,9 +92,9 @@ class Curves:
         low, high = values.min() - margin, values.max() + margin
         return (10 ** max(low, -300), 10 ** min(high, 300)) if figure.log else (low, high)
 
-    def _look(self, layer: int, hue: int | None) -> dict[str, Any]:
+    def _look(self, layer: int, hue: int | None) -> style.Look:
         if hue is None:
-            colour: Any = style.INK if self.plan.colour else style.PALETTE[layer % len(style.PALETTE)]
+            colour: ColorType = style.INK if self.plan.colour else style.PALETTE[layer % len(style.PALETTE)]
         elif self.shades is not None:
             colour = _SHADES(self.shades(self.plan.results[self.plan.colour].values[hue]))
         else:
@@ -127,7 +127,7 @@ class Curves:
         self.drawn.append(x)
         look = self._look(layer, hue)
         crowded = len(x) > _MOST_MARKERS
-        thinned: dict[str, Any] = (
+        thinned: style.Look = (
             (
                 {"markevery": len(x) // 15}
                 if self.joined
@@ -136,11 +136,11 @@ class Curves:
             if crowded
             else {}
         )
-        lone: dict[str, Any] = {"marker": "_", "markersize": 9} if layer and len(x) == 1 and self.joined else {}
+        lone: style.Look = {"marker": "_", "markersize": 9} if layer and len(x) == 1 and self.joined else {}
         panel.plot(x, self._placed(y, np.nan), **look | thinned | lone, zorder=2 if layer else 3)
         if hue is not None:
-            own = self.plan.colour in plan.results[self.figure.variable].dims
-            self.hues.setdefault(hue, Line2D([], [], **(self._look(0, hue) if own else look)))
+            main_is_coloured = self.plan.colour in plan.results[self.figure.variable].dims
+            self.hues.setdefault(hue, Line2D([], [], **(self._look(0, hue) if main_is_coloured else look)))
         if self.figure.beside:
             label = self.figure.beside[name] or plan.results[name].attrs.get("long_name", name) if layer else None
             if label and np.isinf(plan.results[name].values).any():
@@ -163,7 +163,7 @@ class Curves:
         y: np.ndarray,
         low: np.ndarray,
         high: np.ndarray,
-        look: Mapping[str, Any],
+        look: style.Look,
         label: str,
     ) -> None:
         bottom, top = self.range
@@ -181,7 +181,7 @@ class Curves:
             self.marks.setdefault(label, Line2D([], [], color=style.INK, marker="|", markersize=9, linestyle="none"))
 
     def _censored(
-        self, panel: Axes, x: np.ndarray, y: np.ndarray, low: np.ndarray, high: np.ndarray, colour: Any
+        self, panel: Axes, x: np.ndarray, y: np.ndarray, low: np.ndarray, high: np.ndarray, colour: ColorType
     ) -> None:
         """A bound is never drawn as a value: it gets a hollow arrowhead towards the truth, and no line."""
         bottom, top = (np.full(len(x), end) for end in self.range)
@@ -193,7 +193,7 @@ class Curves:
             ("Zero", "v", bottom, zero, None),
         ):
             if chosen.any():
-                look: dict[str, Any] = {"marker": marker, "markersize": 6, "markerfacecolor": fill, "linestyle": "none"}
+                look: style.Look = {"marker": marker, "markersize": 6, "markerfacecolor": fill, "linestyle": "none"}
                 marked = np.clip(heights[chosen], *self.range)
                 panel.plot(x[chosen], marked, color=colour, clip_on=False, zorder=4, label=label, **look)
                 self.marks[label] = Line2D([], [], color=style.INK, **look)
@@ -207,7 +207,7 @@ class Curves:
 
     def _level(self, panel: Axes, at: Mapping[str, int]) -> None:
         levels = self._levels(at)
-        look: dict[str, Any] = {"color": "#555555", "linewidth": 0.8, "linestyle": (0, (2, 2))}
+        look: style.Look = {"color": "#555555", "linewidth": 0.8, "linestyle": (0, (2, 2))}
         for level in levels:
             panel.axhline(level, zorder=1, **look)
         if isinstance(self.figure.level, str):

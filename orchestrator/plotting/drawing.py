@@ -93,12 +93,15 @@ def draw_study(subject: Subject, name: str | None = None, choices: Choices | Non
     width, height = {1: (4.8, 3.1 if rows == 1 else 2.0), 2: (3.0, 2.1), 3: (2.3, 1.75)}.get(columns, (2.0, 1.5))
     height = max(height, 2.3) if rows == 1 else height
     if plan.figure.heat and plan.colour:
-        height = max(height * 0.7, min(plan.results.sizes[plan.colour], style.MOST_NAMES) * 0.14 * (rows < 3))
+        height *= 0.7
+        if rows < 3:
+            height = max(height, min(plan.results.sizes[plan.colour], style.MOST_NAMES) * 0.14)
     titles = [style.literal(plan.describe(at), int(width * 14)) for at in plan.panels()]
     heading = style.literal(plan.describe(dict.fromkeys(plan.fixed, 0), alone=True), int(columns * width * 13))
-    title_height = 0.16 * (1 + max(title.count("\n") for title in titles)) * bool(plan.facets)
+    title_height = 0.16 * (1 + max(title.count("\n") for title in titles)) if plan.facets else 0
+    heat_margin = 0.7 + _room_for_names(plan, plan.colour) if plan.figure.heat else 0
     picture = style.new_picture(
-        columns * width + 0.7 + (0.7 + _room_for_names(plan, plan.colour)) * plan.figure.heat,
+        columns * width + 0.7 + heat_margin,
         rows * (height + title_height) + 0.7 + 0.8 * _room_for_names(plan, plan.x),
     )
     grid = picture.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()

@@ -1,7 +1,6 @@
 """Heat maps: one variable over two axes."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -41,10 +40,10 @@ def draw_heat(plan: Arrangement, panels: Sequence[Axes], inches: tuple[float, fl
     figure, entries = plan.figure, dict[str, Artist]()
     known = plan.results[figure.variable].values
     known = known[np.isfinite(known) & ((known > 0) | (not figure.log))]
-    ends: Any = (known.min(), known.max()) if known.size else (0.1, 1)
+    ends: Sequence[float] = (known.min(), known.max()) if known.size else (0.1, 1)
     if figure.limits is not None:
-        ends = np.clip(ends, min(figure.limits), max(figure.limits)) if figure.log else figure.limits
-    norm = (LogNorm if figure.log else Normalize)(*ends)
+        ends = np.clip(ends, min(figure.limits), max(figure.limits)).tolist() if figure.log else figure.limits
+    norm = (LogNorm if figure.log else Normalize)(ends[0], ends[1])
     for panel, at in zip(panels, plan.panels(), strict=True):
         values, low, high = (
             plan.values(figure.variable + end, at, [plan.colour, plan.x]).reshape(
@@ -61,7 +60,7 @@ def draw_heat(plan: Arrangement, panels: Sequence[Axes], inches: tuple[float, fl
             ("Infinite", "x", np.isinf(values)),
         ):
             if marked.any() and values.size <= _MOST_MARKS:
-                look: dict[str, Any] = {
+                look: style.Look = {
                     "marker": marker,
                     "color": style.INK,
                     "markerfacecolor": "white",

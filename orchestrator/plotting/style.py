@@ -26,6 +26,9 @@ INK, UNKNOWN = "#222222", "#dddddd"
 MOST_NAMES = 40
 """So many names fit along a side, or in a legend."""
 
+type Look = dict[str, Any]
+"""Keyword arguments for one of matplotlib's artists."""
+
 _SETTINGS: Any = {
     "font.family": ["DejaVu Sans", "sans-serif"],
     "font.size": 9,

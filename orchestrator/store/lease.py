@@ -62,6 +62,21 @@ class Lease:
             self.check()
             concurrently(lambda key: self.location.remove(key, through=self._new_draft()), keys)
 
+    @contextlib.contextmanager
+    def held(self) -> Iterator[None]:
+        """Take the store, and show signs of life until the block ends."""
+        released = threading.Event()
+        heart = threading.Thread(target=self._beat, args=(released,), daemon=True)
+        heart.start()
+        try:
+            self._take()
+            yield
+        finally:
+            released.set()
+            heart.join()
+            with contextlib.suppress(OSError):
+                self.location.remove(self._drafts)  # With the heartbeat, which frees the store even on a full disk.
+
     def _new_draft(self) -> str:
         return f"{self._drafts}/{secrets.token_hex(8)}"
 
@@ -100,17 +115,9 @@ def hold(location: Location) -> Iterator[Lease]:
         raise InputError(
             f"{location} is being written by process {owner['pid']} on {owner['host']}. Wait for it or stop it."
         )
-    lease, released = Lease(location, last + 1), threading.Event()
-    heart = threading.Thread(target=lease._beat, args=(released,), daemon=True)
-    heart.start()
-    try:
-        lease._take()
+    lease = Lease(location, last + 1)
+    with lease.held():
         yield lease
-    finally:
-        released.set()
-        heart.join()
-        with contextlib.suppress(OSError):
-            location.remove(lease._drafts)  # With the heartbeat, which frees the store even on a full disk.
 
 
 def current_owner(location: Location) -> dict[str, Any] | None:
