@@ -16,7 +16,6 @@ from .recording import Recording as Recording
 from .report import SHOWN_CONTEXTS as SHOWN_CONTEXTS
 from .report import MemoryReport as MemoryReport
 from .report import estimate_memory as estimate_memory
-from .report import estimate_observed_memory as estimate_observed_memory
 from .restriction import restricted_chain as restricted_chain
 from .restriction import restricted_path as restricted_path
 from .source import AggregatedModel as AggregatedModel

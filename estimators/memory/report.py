@@ -1,8 +1,8 @@
 """What observed sequences say about the aggregated model of their source."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 
@@ -17,9 +17,6 @@ from estimators.memory.order import OrderScore, prefers_longer, score_orders
 from estimators.memory.recording import Recording, Runs, as_recording
 from estimators.memory.restriction import seen_aperiodic
 from estimators.numbers import check_fraction, parse_whole
-
-if TYPE_CHECKING:
-    from estimators.observed import Observations
 
 MAX_LISTED_ENTRIES = 2**22
 SHOWN_CONTEXTS = 64
@@ -142,15 +139,6 @@ def estimate_memory(
     )
     bounds = radius, good, setting.good_threshold, overlap, stationary_radius
     return MemoryReport(counts, delta, assumed, *bounds, tuple(scores), tuple(notes), tuple(map(str, range(symbols))))
-
-
-def estimate_observed_memory(
-    observations: Observations, order: int | str = "auto", *, delta: float = 0.05, decay: Decay | str | None = None
-) -> MemoryReport:
-    """:func:`estimate_memory` of what ``read_observations`` has read, with its labels and its notes."""
-    recording = Recording(observations.positions, observations.length)
-    report = estimate_memory(recording, len(observations.states), order, delta=delta, decay=decay)
-    return replace(report, states=observations.states, notes=(*observations.notes, *report.notes))
 
 
 def _assumption_notes(recording: Recording, setting: Setting, *, has_decay: bool) -> list[str]:

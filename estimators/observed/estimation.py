@@ -105,11 +105,19 @@ def estimate(
         raise InputError("--order cannot be combined with --alpha, --sliding, --interval, --threshold or --draws.")
     found = read_observations(data, **reading)
     if order is not None:
-        return memory.estimate_observed_memory(found.skipped(lag), order, delta=delta, decay=decay)
+        return _with_memory(found.skipped(lag), order, delta, decay)
     return _first_order(found, _Fit(settings, lag, alpha, holds), sliding=sliding, assume_markov=assume_markov)
 
 
 estimate_chain = estimate
+
+
+def _with_memory(
+    found: Observations, order: int | str, delta: float, decay: memory.Decay | str | None
+) -> memory.MemoryReport:
+    recording = memory.Recording(found.positions, found.length)
+    report = memory.estimate_memory(recording, len(found.states), order, delta=delta, decay=decay)
+    return replace(report, states=found.states, notes=(*found.notes, *report.notes))
 
 
 def _first_order(found: Observations, fit: _Fit, *, sliding: bool, assume_markov: bool) -> Report:

@@ -9,7 +9,7 @@ from estimators.chains.reading import Reading
 from orchestrator import plotting
 from orchestrator.cli.options import option_group
 from orchestrator.cli.output import FormatOption, emit, note
-from orchestrator.cli.pictures import PlotOption, save_picture
+from orchestrator.cli.saving import ForceOption, PlotOption, save_picture
 
 
 @option_group("reading", Reading, "Reading files")
@@ -24,6 +24,7 @@ def command(
         bool, typer.Option("--matrices", help="Add reversals, all hitting times and the spectral decomposition.")
     ] = False,
     plot: PlotOption = None,
+    force: ForceOption = False,
     output: FormatOption = "table",
     reading: Reading,
 ) -> None:
@@ -35,4 +36,4 @@ def command(
         note(text)
     emit(output, document=found, tables=list(found.tables()) if output == "table" else [], tidy=found.tidy())
     if plot is not None:
-        save_picture(plotting.draw_analysis(found), plot)
+        save_picture(plotting.draw_analysis(found), plot, force=force)

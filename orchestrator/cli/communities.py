@@ -10,7 +10,7 @@ from estimators.graphs.reading import GraphReading
 from orchestrator import plotting
 from orchestrator.cli.options import option_group
 from orchestrator.cli.output import FormatOption, emit, note
-from orchestrator.cli.pictures import PlotOption, save_picture
+from orchestrator.cli.saving import ForceOption, PlotOption, save_picture
 
 
 @option_group("reading", GraphReading, "Reading files")
@@ -27,6 +27,7 @@ def command(
     ] = None,
     seed: Annotated[int, typer.Option(help="Keys the random numbers.")] = 0,
     plot: PlotOption = None,
+    force: ForceOption = False,
     output: FormatOption = "table",
 ) -> None:
     """Find the communities of a graph, by random walks that coalesce."""
@@ -38,4 +39,4 @@ def command(
     document = found.document() if output == "json" else None
     emit(output, document=document, tables=list(found.tables()) if output == "table" else [], tidy=found.tidy())
     if plot is not None:
-        save_picture(plotting.draw_clusters(found), plot)
+        save_picture(plotting.draw_clusters(found), plot, force=force)

@@ -1,7 +1,7 @@
 """``lazychain estimate``."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
@@ -12,9 +12,6 @@ from orchestrator import plotting
 from orchestrator.cli.options import option_group
 from orchestrator.cli.output import Format, FormatOption, emit, note, print_result
 from orchestrator.cli.saving import ForceOption, PlotOption, save_picture
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 Files = Annotated[
     list[Path], typer.Argument(help="Tables, plain tokens, FASTA, .npy, .npz or JSON.", metavar="FILE...")
@@ -84,13 +81,7 @@ def command(
     else:
         _print_contexts(report, output)
     if plot is not None:
-        save_picture(_draw(report), plot, force=force)
-
-
-def _draw(report: observed.Report | memory.MemoryReport) -> Figure:
-    if isinstance(report, observed.Report):
-        return plotting.draw_estimate(report)
-    return plotting.draw_contexts(report.document(most=memory.SHOWN_CONTEXTS))
+        save_picture(plotting.draw_record(report), plot, force=force)
 
 
 def _print_contexts(report: memory.MemoryReport, output: Format) -> None:

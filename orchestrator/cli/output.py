@@ -10,9 +10,7 @@ from typing import Annotated, Any, Literal, TextIO
 
 import typer
 
-from estimators.display import Printable, Table, render, spreadsheet_text
-from estimators.display import duration as duration
-from estimators.display import show as show
+from estimators.display import Printable, Table, render, show, spreadsheet_text
 
 Format = Literal["table", "csv", "json"]
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How results are printed.")]

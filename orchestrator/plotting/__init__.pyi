@@ -5,5 +5,6 @@ from .drawing import draw_study as draw_study
 from .drawing import plot as plot
 from .estimates import draw_contexts as draw_contexts
 from .estimates import draw_estimate as draw_estimate
+from .records import draw_record as draw_record
 from .style import render as render
 from .subject import Subject as Subject

@@ -13,6 +13,7 @@ from orchestrator.plotting import style
 from orchestrator.plotting.arrangement import Arrangement, Choices, arrange, is_text, label_of, normal
 from orchestrator.plotting.curves import Curves
 from orchestrator.plotting.heat import draw_heat
+from orchestrator.plotting.records import Record, draw_record
 from orchestrator.plotting.subject import Subject
 from orchestrator.results import Results
 from orchestrator.store.location import locate
@@ -29,7 +30,7 @@ class Drawing(NamedTuple):
 
 
 def plot(
-    store: str | os.PathLike[str],
+    store: str | os.PathLike[str] | Record,
     figure: str | None = None,
     *,
     x: str | None = None,
@@ -76,6 +77,10 @@ def plot(
     >>> _ = lazychain.run({"kind": "pi-min", "chain": "m2", "replicates": 100}, "m2.zarr")
     >>> lazychain.plot("m2.zarr", "risk").savefig("risk.pdf")
     """
+    if not isinstance(store, str | os.PathLike):
+        if any((figure, x, y, colour, facet, where, scale, storage_options)):
+            raise InputError("only a store's plot takes further arguments. Adjust the figure that is returned.")
+        return draw_record(store)
     results = Results.open(locate(store, storage_options))
     subject = Subject.of(results.where(where))
     choices = Choices(x, y, colour, [facet] if isinstance(facet, str) else facet, scale)

@@ -1,10 +1,13 @@
 import ast
 import doctest
 import inspect
+import runpy
 import subprocess
 import sys
 from importlib import metadata, resources
+from pathlib import Path
 
+import networkx
 import pytest
 
 import lazychain
@@ -60,3 +63,29 @@ def test_a_users_module_that_hides_one_of_ours_is_named(tmp_path, file):
 def test_a_folder_of_study_files_hides_nothing(tmp_path):
     (tmp_path / "studies").mkdir()
     assert python("import lazychain; lazychain.define", tmp_path).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("make", "title"),
+    [
+        (lambda: lazychain.analyze("cycle:d=5"), "Eigenvalues"),
+        (lambda: lazychain.estimate(list("aabab" * 40)), "Estimated transition probabilities"),
+        (lambda: lazychain.estimate(list("aabab" * 40), order=2), "Estimated transition probabilities"),
+        (lambda: lazychain.find_communities(networkx.barbell_graph(6, 0)), "2 communities"),
+    ],
+)
+def test_a_result_is_plotted_as_its_command_would(make, title):
+    result = make()
+    assert any(title in panel.get_title() for panel in lazychain.plot(result).axes)
+    with pytest.raises(lazychain.InputError, match="only a store's plot"):
+        lazychain.plot(result, x="alpha")
+
+
+def test_what_has_no_picture_is_refused():
+    with pytest.raises(lazychain.InputError, match="a Chain cannot be plotted"):
+        lazychain.plot(lazychain.as_chain("m2"))
+
+
+def test_the_reference_is_that_of_the_docstrings():
+    script = Path(__file__).parents[2] / "docs" / "write_reference.py"
+    assert runpy.run_path(str(script))["page"]() == script.with_name("python.md").read_text()

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from estimators import InputError, memory, read_observations, samplers
+from estimators import InputError, memory, observed, samplers
 
 
 def simulate(spec, length):
@@ -89,7 +89,7 @@ def test_an_order_that_the_data_chose_gives_no_radius_without_a_decay():
 
 
 def test_a_report_on_observations_prints_their_labels():
-    report = memory.estimate_observed_memory(read_observations(["dry", "dry", "wet"] * 40), 2)
+    report = observed.estimate(["dry", "dry", "wet"] * 40, order=2)
     (table,) = report.tables()
     assert table.columns[:3] == ("context", "dry", "wet")
     assert [row[:3] for row in table.rows] == [("dry dry", 0, 1), ("dry wet", 1, 0), ("wet dry", 1, 0)]
