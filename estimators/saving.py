@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -30,3 +31,8 @@ def new_file(path: Path, suffixes: Sequence[str] = (), *, force: bool) -> Iterat
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def named_after(store_name: str, ending: str) -> Path:
+    """A file in the current folder."""
+    return Path(re.sub(r"[^\w.+=-]", "_", store_name.removesuffix(".zarr") + ending))

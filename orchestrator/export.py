@@ -14,8 +14,8 @@ from pyarrow import csv, parquet
 
 from estimators.display import spreadsheet_text
 from estimators.errors import InputError
+from estimators.saving import new_file
 from orchestrator.results import Conditions, Results
-from orchestrator.saving import new_file
 from orchestrator.selection import with_companions
 from orchestrator.store.location import StorageOptions, StorePath, locate
 from orchestrator.tidy import Column, column_batches

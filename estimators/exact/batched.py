@@ -5,8 +5,6 @@ allowed, and get the values that the functions for one chain give them. To ask s
 matrices, wrap them once with :func:`stack`.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -15,7 +13,7 @@ from estimators.exact.distances import Curves, check_times, curves, first_times
 from estimators.exact.gaps import Gaps
 from estimators.exact.pseudo import PseudoGap
 
-type Matrices = Any
+type Matrices = ArrayLike | Gaps
 
 
 def stack(matrices: Matrices) -> Gaps:

@@ -46,16 +46,23 @@ def matrix_radius(least_visits: FloatArray | IntArray, states: int, length: floa
 
 def binomial_entries(counts: IntArray, delta: float) -> tuple[FloatArray, FloatArray]:
     """Clopper and Pearson's two-sided interval for each entry on its own. It needs no count to be large."""
-    totals, seen = counts.sum(axis=-1, keepdims=True), counts > 0
-    hits, others = counts[seen], (totals - counts)[seen]
+    return binomial_ends(counts, counts.sum(axis=-1, keepdims=True) - counts, delta)
+
+
+def binomial_ends(
+    hits: FloatArray | IntArray, misses: FloatArray | IntArray, delta: float
+) -> tuple[FloatArray, FloatArray]:
+    """Clopper and Pearson's interval for the chance of a hit. The numbers need not be whole."""
+    seen = hits > 0
     with np.errstate(divide="ignore"):
-        low, high = np.zeros(counts.shape), np.where(seen, 1.0, -np.expm1(math.log(delta / 2) / totals))
-    low[seen] = _beta_quantile(hits, others + 1, delta / 2)[0]
-    high[seen] = np.where(others > 0, _beta_quantile(np.maximum(others, 1), hits + 1, delta / 2)[1], 1.0)
+        low, high = np.zeros(hits.shape), np.where(seen, 1.0, -np.expm1(math.log(delta / 2) / misses))
+    low[seen] = _beta_quantile(hits[seen], misses[seen] + 1, delta / 2)[0]
+    both = seen & (misses > 0)
+    high[both] = _beta_quantile(misses[both], hits[both] + 1, delta / 2)[1]
     return low, high
 
 
-def _beta_quantile(a: IntArray, b: IntArray, tail: float) -> tuple[FloatArray, FloatArray]:
+def _beta_quantile(a: FloatArray | IntArray, b: FloatArray | IntArray, tail: float) -> tuple[FloatArray, FloatArray]:
     """The x under which Beta(a, b) has this mass, and 1 - x.
 
     SciPy's inverse can be wrong by orders of magnitude where one shape dwarfs the other. There the law is a gamma

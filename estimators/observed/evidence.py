@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import betaincinv
 
 from estimators import intervals
 from estimators.arrays import FloatArray, IntArray
 from estimators.errors import InputError
 from estimators.estimation.transition_matrix import empirical_matrix
+from estimators.intervals.rows import binomial_ends
 from estimators.observed.gap_fit import MAX_GAP_STATES, fit_across_gaps
 from estimators.observed.gap_information import information_gains
 from estimators.observed.timeline import GapPairs
@@ -108,7 +108,8 @@ class Evidence:
             notes = ("The single steps do not link all states, so the intervals say nothing.",)
         low, high = bounded.matrix_low, bounded.matrix_high
         if self.entry_trials is not None:
-            ends = _binomial_ends(np.nan_to_num(points.matrix), self.entry_trials, settings.delta)
+            shares = np.nan_to_num(points.matrix)
+            ends = binomial_ends(shares * self.entry_trials, (1 - shares) * self.entry_trials, settings.delta)
             low, high = np.where(self.entry_trials > 0, ends, (low, high))
         return replace(
             points,
@@ -139,13 +140,6 @@ def lazified_counts(counts: IntArray, *, alpha: float, seed: int) -> IntArray:
         raise InputError(f"with alpha = {alpha:.15g} the lazy trajectory would have over 1e15 states.")
     stays = Stream(seed, "lazify").generator().negative_binomial(np.maximum(departures, 1), 1 - alpha)
     return counts + np.diag(stays * (departures > 0))
-
-
-def _binomial_ends(shares: FloatArray, trials: FloatArray, delta: float) -> tuple[FloatArray, FloatArray]:
-    """Clopper and Pearson's interval, at numbers of trials and successes that need not be whole."""
-    hits, misses = shares * trials, (1 - shares) * trials
-    low = np.where(hits > 0, betaincinv(hits, misses + 1, delta / 2), 0)
-    return low, np.where(misses > 0, 1 - betaincinv(misses, hits + 1, delta / 2), 1)
 
 
 def _around(estimate: float, interval: intervals.Interval) -> intervals.Interval:

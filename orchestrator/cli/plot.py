@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 import typer
 
 from estimators.display import Table, render
+from estimators.saving import named_after
 from orchestrator.cli.output import note
 from orchestrator.cli.run_options import StoreArgument, WhereOption
 from orchestrator.cli.saving import ForceOption, checked_picture, save_picture
-from orchestrator.saving import named_after
 
 
 def command(

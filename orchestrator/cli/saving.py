@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from estimators.saving import check_output, new_file
 from orchestrator import plotting
 from orchestrator.cli.output import note
-from orchestrator.saving import check_output, new_file
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -10,12 +10,12 @@ from pathlib import Path
 import xarray as xr
 
 from estimators.display import Table, show
+from estimators.saving import named_after, new_file
 from orchestrator import plotting, selection
 from orchestrator.fits import ScalingLaws
 from orchestrator.report.page import Grid, Picture, Section, render_page
 from orchestrator.report.recipe import hashed_inputs, inputs_without_path, reproducing_command, settings_of
 from orchestrator.results import Conditions, Results
-from orchestrator.saving import named_after, new_file
 from orchestrator.status import Status
 from orchestrator.store.condition import condition
 from orchestrator.store.location import Location, StorageOptions, StorePath, locate

@@ -71,7 +71,7 @@ def test_a_folder_of_study_files_hides_nothing(tmp_path):
         (lambda: lazychain.analyze("cycle:d=5"), "Eigenvalues"),
         (lambda: lazychain.estimate(list("aabab" * 40)), "Estimated transition probabilities"),
         (lambda: lazychain.estimate(list("aabab" * 40), order=2), "Estimated transition probabilities"),
-        (lambda: lazychain.find_communities(networkx.barbell_graph(6, 0)), "2 communities"),
+        (lambda: lazychain.find_communities(networkx.barbell_graph(6, 0)), "2 clusters"),
     ],
 )
 def test_a_result_is_plotted_as_its_command_would(make, title):

@@ -1,12 +1,12 @@
 import contextlib
 
 import numpy as np
-import pyarrow as pa
 import pytest
-from orchestrator.arrow import arrow_tables
+from pyarrow import parquet
 
 import orchestrator
 from orchestrator.errors import UnfinishedError
+from orchestrator.export import export
 from orchestrator.results import Results
 from orchestrator.store.location import locate
 from orchestrator.tidy import rows
@@ -41,11 +41,12 @@ def results(tmp_path_factory, client):
     return Results.open(locate(path))
 
 
-def test_only_the_status_says_that_a_whole_number_is_missing(results):
+def test_only_the_status_says_that_a_whole_number_is_missing(results, tmp_path):
     assert list(rows(results, ["offset", "agreed"])) == [(0, -1, None), (1, -1, None), (2, None, None)]
     steps = [-1, 0, None, 0, None, None]
     assert [row[-1] for row in rows(results, ["step"])] == steps
-    assert pa.concat_tables(arrow_tables(results, ["step"]))["step"].to_pylist() == steps
+    exported = export(str(results.store.location), tmp_path / "steps.parquet", "step")
+    assert parquet.read_table(exported)["step"].to_pylist() == steps
 
 
 def test_a_value_is_known_from_a_cell_that_is_out_of_view(results):

@@ -91,7 +91,7 @@ def test_the_hard_sequences_come_out_exactly(data):
             outward, wilson = np.array([-1, 1]), np.array(expected["wilson"], float)
             exact = [[binomtest(k, sum(row)).proportion_ci() for k in row] for row in expected["counts"]]
             assert ((ends - wilson) * outward > -1e-9).all()
-            assert ((ends - np.array(exact)) * outward < 1e-9).all()
+            np.testing.assert_allclose(ends, exact, atol=1e-9)
         if "on_visited_states" in expected:
             for name in ("absolute_gap", "pseudo_spectral_gap"):
                 assert report.largest_class.quantities[name].estimate == pytest.approx(
