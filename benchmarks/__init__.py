@@ -1,1 +1,1 @@
-"""Speed and memory, as ratios to peers in the same run: ``python -m benchmarks [AREA ...]``."""
+"""Speed beside peers, and long statistical runs: ``python -m benchmarks --help``."""

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 
 
-def count_words(run, symbols, depth):
+def count_words(run: np.ndarray, symbols: int, depth: int) -> tuple[np.ndarray, np.ndarray]:
     """The words of depth + 1 symbols that occur, and their counts. Codes double in length, in the narrowest type."""
     possible = symbols ** (depth + 1)
     singles = run.astype(np.min_scalar_type(possible - 1), copy=False)

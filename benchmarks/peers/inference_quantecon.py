@@ -1,9 +1,9 @@
-"""Each inference study with QuantEcon and NumPy: ``inference_quantecon.py KIND MATRIX.npy REPLICATES``.
+"""Each inference study with QuantEcon and NumPy, on one core.
 
 One trajectory a replicate serves all lengths. Only the estimates and risks are computed, not the intervals.
 """
 
-import sys
+from collections.abc import Iterator
 
 import numpy as np
 from quantecon import MarkovChain
@@ -13,12 +13,12 @@ EPSILON, THRESHOLD, LEVEL, LAGS, SIMULATIONS = 0.1, 0.25, 0.025, 10, 999
 VISITS = (1, 100, 50_000)
 
 
-def paths(matrix, replicates, seed):
+def paths(matrix: np.ndarray, replicates: int, seed: int) -> Iterator[np.ndarray]:
     chain, generator = MarkovChain(matrix), np.random.default_rng(seed)
     return (chain.simulate_indices(LENGTHS[-1], init=0, random_state=generator) for _ in range(replicates))
 
 
-def prefix_counts(path, size, lag=1, offset=0):
+def prefix_counts(path: np.ndarray, size: int, lag: int = 1, offset: int = 0) -> np.ndarray:
     """The counts of the skipped path within each length."""
     points = path[offset::lag]
     keys = points[:-1] * size + points[1:]
@@ -26,26 +26,26 @@ def prefix_counts(path, size, lag=1, offset=0):
     return np.cumsum([np.bincount(part, minlength=size**2) for part in parts], axis=0).reshape(-1, size, size)
 
 
-def counts(matrix, replicates, seed=0):
+def counts(matrix: np.ndarray, replicates: int, seed: int = 0) -> np.ndarray:
     return np.array([prefix_counts(path, len(matrix)) for path in paths(matrix, replicates, seed)])
 
 
-def fit(tables):
+def fit(tables: np.ndarray) -> np.ndarray:
     smoothed = tables + 1 / tables.shape[-1]
     return smoothed / smoothed.sum(axis=-1, keepdims=True)
 
 
-def stationary(matrices):
+def stationary(matrices: np.ndarray) -> np.ndarray:
     size = matrices.shape[-1]
     return np.linalg.solve((np.eye(size) - matrices + 1).mT, np.ones(size))
 
 
-def operator(weights, law):
+def operator(weights: np.ndarray, law: np.ndarray) -> np.ndarray:
     root = np.sqrt(law)
     return root[..., :, None] * weights / root[..., None, :]
 
 
-def pseudo_gap(matrices):
+def pseudo_gaps(matrices: np.ndarray) -> np.ndarray:
     power = first = operator(matrices, stationary(matrices))
     best, k = np.zeros(matrices.shape[:-2]), 1
     while k * best.min() < 1:
@@ -54,12 +54,12 @@ def pseudo_gap(matrices):
     return best
 
 
-def absolute_gap(operators):
+def absolute_gap(operators: np.ndarray) -> np.ndarray:
     values = np.linalg.eigvalsh(operators + operators.mT) / 2
     return 1 - np.maximum(values[..., -2], -values[..., 0])
 
 
-def first_time(matrices, average):
+def first_time(matrices: np.ndarray, average: bool) -> np.ndarray:
     law, power, times = stationary(matrices), matrices, np.ones(matrices.shape[:-2])
     while True:
         rows = np.abs(power - law[..., None, :]).sum(axis=-1) / 2
@@ -69,20 +69,20 @@ def first_time(matrices, average):
         power, times = power @ matrices, times + early
 
 
-def transition_matrix(matrix, replicates):
+def transition_matrix(matrix: np.ndarray, replicates: int) -> np.ndarray:
     tables = counts(matrix, replicates)
     return np.abs(tables / np.maximum(tables.sum(-1, keepdims=True), 1) - matrix).sum(-1).max(-1) >= EPSILON
 
 
-def pi_min(matrix, replicates):
+def pi_min(matrix: np.ndarray, replicates: int) -> np.ndarray:
     return np.abs(counts(matrix, replicates).sum(-1).min(-1) / LENGTHS / stationary(matrix).min() - 1) >= EPSILON
 
 
-def pseudo_gap_study(matrix, replicates):
-    return np.abs(pseudo_gap(fit(counts(matrix, replicates))) - pseudo_gap(matrix)) >= EPSILON
+def pseudo_gap(matrix: np.ndarray, replicates: int) -> np.ndarray:
+    return np.abs(pseudo_gaps(fit(counts(matrix, replicates))) - pseudo_gaps(matrix)) >= EPSILON
 
 
-def skipped_study(matrix, replicates):
+def skipped_pseudo_gap(matrix: np.ndarray, replicates: int) -> np.ndarray:
     size, estimates = len(matrix), []
     for path in paths(matrix, replicates, 0):
         terms = []
@@ -91,23 +91,27 @@ def skipped_study(matrix, replicates):
             sigmas = np.linalg.svd(operator(fit(tables), tables.sum(-1) + 1), compute_uv=False)[..., 1]
             terms.append((1 - sigmas**2).mean(axis=0) / lag)
         estimates.append(np.max(terms, axis=0))
-    return np.abs(np.array(estimates) - pseudo_gap(matrix)) >= EPSILON
+    return np.abs(np.array(estimates) - pseudo_gaps(matrix)) >= EPSILON
 
 
-def spectral_gap(matrix, replicates):
+def spectral_gap(matrix: np.ndarray, replicates: int) -> np.ndarray:
     tables = counts(matrix, replicates)
     estimates = absolute_gap(operator(fit(tables), tables.sum(-1) + 1))
     return np.abs(estimates - absolute_gap(operator(matrix, stationary(matrix)))) >= EPSILON
 
 
-def mixing_time(matrix, replicates, average=False):
+def mixing_time(matrix: np.ndarray, replicates: int, average: bool = False) -> np.ndarray:
     return np.abs(first_time(fit(counts(matrix, replicates)), average) / first_time(matrix, average) - 1) >= EPSILON
 
 
-def identity_test(matrix, replicates):
+def average_mixing(matrix: np.ndarray, replicates: int) -> np.ndarray:
+    return mixing_time(matrix, replicates, average=True)
+
+
+def identity_test(matrix: np.ndarray, replicates: int) -> np.ndarray:
     """One null sample of 999 serves 4,000 replicates."""
 
-    def statistic(tables):
+    def statistic(tables: np.ndarray) -> np.ndarray:
         with np.errstate(divide="ignore", invalid="ignore"):
             return 2 * np.nansum(tables * np.log(tables / (tables.sum(-1, keepdims=True) * matrix)), axis=(-1, -2))
 
@@ -122,7 +126,7 @@ def identity_test(matrix, replicates):
     return np.max(np.mean(errors, axis=1), axis=0, keepdims=True)
 
 
-def cover_time(matrix, replicates):
+def cover_time(matrix: np.ndarray, replicates: int) -> np.ndarray:
     chain, generator, size, times = MarkovChain(matrix), np.random.default_rng(0), len(matrix), []
     for _ in range(replicates):
         found, seen, piece, taken = {}, np.zeros(size, int), np.zeros(1, int), 0
@@ -136,19 +140,3 @@ def cover_time(matrix, replicates):
             piece = chain.simulate_indices(2**14, init=piece[-1], random_state=generator)[1:]
         times.append(list(found.values()))
     return np.array(times)[..., None] > LENGTHS
-
-
-STUDIES = {
-    "transition-matrix": transition_matrix,
-    "pi-min": pi_min,
-    "pseudo-gap": pseudo_gap_study,
-    "pseudo-gap-skipped": skipped_study,
-    "spectral-gap": spectral_gap,
-    "mixing-time": mixing_time,
-    "average-mixing": lambda matrix, replicates: mixing_time(matrix, replicates, average=True),
-    "identity-test": identity_test,
-    "cover-time": cover_time,
-}
-
-if __name__ == "__main__":
-    print(STUDIES[sys.argv[1]](np.load(sys.argv[2]), int(sys.argv[3])).mean(axis=0))

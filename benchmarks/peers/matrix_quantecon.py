@@ -3,6 +3,7 @@
 Usage: MATRICES.npz ALPHAS EPSILONS LENGTHS REPLICATES STORE, with lists between commas.
 """
 
+import itertools
 import multiprocessing
 import os
 import sys
@@ -14,7 +15,9 @@ import xarray as xr
 PIECE = 2**17  # States simulated at a time, which stay in cache.
 
 
-def counts_at(chain, lengths, replicates, generator):
+def counts_at(
+    chain: quantecon.MarkovChain, lengths: list[int], replicates: int, generator: np.random.Generator
+) -> np.ndarray:
     """Counts shaped (lengths, replicates, d * d), from one trajectory for all lengths."""
     size = chain.n
     counts = np.zeros((len(lengths), replicates, size * size), np.int64)
@@ -34,8 +37,7 @@ def counts_at(chain, lengths, replicates, generator):
     return counts
 
 
-def losses(job):
-    matrix, alpha, epsilons, lengths, replicates, seed = job
+def losses(matrix: np.ndarray, alpha: float, lengths: list[int], replicates: int, seed: int) -> np.ndarray:
     size, generator = len(matrix), np.random.default_rng(seed)
     chain = quantecon.MarkovChain(alpha * np.eye(size) + (1 - alpha) * matrix)
     found, batch = [], max(1, PIECE // lengths[-1])
@@ -48,22 +50,21 @@ def losses(job):
         if alpha:
             rows = np.maximum(rows - alpha * np.eye(size), 0)
             rows /= rows.sum(axis=-1, keepdims=True)
-        found.append([np.abs((1 - e / 4) * rows + (e / 4 / size - matrix)).sum(axis=-1).max(axis=-1) for e in epsilons])
+        found.append(np.abs(rows - matrix).sum(axis=-1).max(axis=-1))
     return np.concatenate(found, axis=-1)
 
 
 if __name__ == "__main__":
     matrices = list(np.load(sys.argv[1]).values())
     alphas, epsilons, lengths = ([float(item) for item in text.split(",")] for text in sys.argv[2:5])
-    lengths, cores = [int(length) for length in lengths], len(os.sched_getaffinity(0))
-    shares = [len(part) for part in np.array_split(range(int(sys.argv[5])), cores)]
-    settings = [
-        (matrix, alpha, epsilons, lengths, share) for matrix in matrices for alpha in alphas for share in shares
-    ]
-    losses((matrices[0], 0, epsilons, [2], 1, 0))  # Load the kernel once, before forking.
+    lengths, replicates = [int(length) for length in lengths], int(sys.argv[5])
+    cores = os.process_cpu_count()
+    shares = [len(part) for part in np.array_split(range(replicates), min(cores, replicates))]
+    settings = [(matrix, alpha, lengths, share) for matrix in matrices for alpha in alphas for share in shares]
+    losses(matrices[0], 0, [2], 1, 0)  # Load the kernel once, before forking.
     with multiprocessing.get_context("fork").Pool(cores) as pool:
-        parts = pool.map(losses, [(*job, seed) for seed, job in enumerate(settings)])
-    loss = np.array([np.concatenate(parts[k : k + cores], axis=-1) for k in range(0, len(parts), cores)])
+        parts = pool.starmap(losses, [(*job, seed) for seed, job in enumerate(settings)])
+    loss = np.array([np.concatenate(group, axis=-1) for group in itertools.batched(parts, len(shares), strict=True)])
     loss = loss.reshape(len(matrices), len(alphas), *loss.shape[1:])
-    results = xr.Dataset({"loss": (("chain", "alpha", "epsilon", "length", "replicate"), loss)}, {"epsilon": epsilons})
+    results = xr.Dataset({"loss": (("chain", "alpha", "length", "replicate"), loss)}, {"epsilon": epsilons})
     results.assign(risk=(results.loss >= results.epsilon).mean("replicate")).to_zarr(sys.argv[6], mode="w")

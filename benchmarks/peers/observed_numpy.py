@@ -1,6 +1,6 @@
 """What ``lazychain estimate``, ``test`` and ``simulate`` do, with pandas, NumPy and QuantEcon.
 
-estimate FILE | test FILE MATRIX.npy SIMULATIONS | simulate MATRIX.npy LENGTH FILE
+estimate FILE | test FILE MATRIX.npy SIMULATIONS | simulate MATRIX.npy LENGTH FILE.csv
 """
 
 import sys
@@ -10,7 +10,7 @@ import numpy as np
 DRAWS = 999
 
 
-def read(path):
+def read(path: str) -> tuple[np.ndarray, int]:
     if path.endswith(".npy"):
         states = np.load(path)
         return states, int(states.max()) + 1
@@ -20,7 +20,7 @@ def read(path):
     return column.cat.codes.to_numpy(), len(column.cat.categories)
 
 
-def count(states, size, span):
+def count(states: np.ndarray, size: int, span: int) -> np.ndarray:
     keys = states[: 1 - span].astype(np.intp)
     for shift in range(1, span):
         keys *= size
@@ -28,12 +28,12 @@ def count(states, size, span):
     return np.bincount(keys, minlength=size**span).reshape((size,) * span)
 
 
-def g_statistic(counts, expected, axes):
+def g_statistic(counts: np.ndarray, expected: np.ndarray, axes: tuple[int, ...] | None) -> np.ndarray:
     with np.errstate(divide="ignore", invalid="ignore"):
         return 2 * np.nansum(counts * np.log(counts / expected), axis=axes)
 
 
-def estimate(path):
+def estimate(path: str) -> None:
     from scipy.special import chdtrc
 
     states, size = read(path)
@@ -61,35 +61,23 @@ def estimate(path):
         print(values[0], np.quantile(values[1:], [0.025, 0.975]))
 
 
-def test(path, reference, simulations):
-    (states, size), matrix, simulations = read(path), np.load(reference), int(simulations)
-    if len(states) < 20_000:  # Stepping all the draws together is quicker than importing QuantEcon.
-        generator, cumulative = np.random.default_rng(0), matrix.cumsum(axis=1)[:, :-1]
-        null, now, draws = np.zeros((simulations, size, size)), np.full(simulations, states[0]), np.arange(simulations)
-        for _ in range(len(states) - 1):
-            following = (cumulative[now] < generator.random((simulations, 1))).sum(axis=1)
-            null[draws, now, following] += 1
-            now = following
-    else:
-        from quantecon import MarkovChain
+def test(path: str, reference: str, simulations: str) -> None:
+    from quantecon import MarkovChain
 
-        chain = MarkovChain(matrix)
-        null = [count(chain.simulate_indices(len(states), int(states[0])), size, 2) for _ in range(simulations)]
+    (states, size), matrix = read(path), np.load(reference)
+    chain = MarkovChain(matrix)
+    null = [count(chain.simulate_indices(len(states), int(states[0])), size, 2) for _ in range(int(simulations))]
     counts = np.array([count(states, size, 2), *null])
     statistics = g_statistic(counts, counts.sum(axis=2, keepdims=True) * matrix, (1, 2))
     print((statistics >= statistics[0]).mean())
 
 
-def simulate(reference, length, path):
+def simulate(reference: str, length: str, path: str) -> None:
+    import pandas as pd
     from quantecon import MarkovChain
 
     states = MarkovChain(np.load(reference)).simulate_indices(int(float(length)), 0).astype(np.int32)
-    if path.endswith(".npy"):
-        np.save(path, states)
-    else:
-        import pandas as pd
-
-        pd.DataFrame({"state": states}).to_csv(path, index=False)
+    pd.DataFrame({"state": states}).to_csv(path, index=False)
 
 
 {"estimate": estimate, "test": test, "simulate": simulate}[sys.argv[1]](*sys.argv[2:])

@@ -3,11 +3,10 @@
 import math
 from collections.abc import Iterator
 from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Figure
+from benchmarks.areas import Figure, Measured
 from estimators import Chain, as_chain, exact, intervals, sample_counts
 from estimators.estimation import Sample
 from estimators.estimation.plug_in import fits_irreducibly
@@ -97,30 +96,31 @@ def panel_rows(name: str) -> list[tuple[int, str, float, float, float]]:
     return [(length, *row) for length in lengths for row in rates(as_chain(source), length)]
 
 
-def least_coverage(name: str) -> tuple[float, str]:
+def least_coverage(name: str) -> Measured:
     length, quantity, coverage, _, _ = min(panel_rows(name), key=lambda row: row[2])
     return coverage, f"{quantity} at length {length:,}"
 
 
-def least_informative_coverage(name: str) -> tuple[float, str]:
+def least_informative_coverage(name: str) -> Measured:
     telling = [row for row in panel_rows(name) if row[3] >= TELLING]
     length, quantity, _, share, coverage = min(telling, key=lambda row: row[4])
     return coverage, f"{quantity} at length {length:,}, where {share:.2f} of the runs are informative"
 
 
-def widening(source: object, length: int) -> tuple[float, str]:
+def widening(source: object, length: int) -> Measured:
     """The mean width over that of a posterior blind to bottlenecks. A time's width counts both of its ends."""
     chain = as_chain(source)
     counts, names = sample_counts(chain, length, replicates=40, seed=1), tuple(truths(chain))
-    wary, blind = (posterior(counts, intervals.Request(names, draws=DRAWS, bottlenecks=own)) for own in (True, False))
+    wary = posterior(counts, intervals.Request(names, draws=DRAWS, bottlenecks=True))
+    blind = posterior(counts, intervals.Request(names, draws=DRAWS, bottlenecks=False))
     ratios = {}
     for name in names:
-        widths = [np.mean(own[name].high - own[name].low + name.endswith("time")) for own in (wary, blind)]
+        widths = [np.mean(found[name].high - found[name].low + name.endswith("time")) for found in (wary, blind)]
         ratios[name] = 1.0 if widths[0] == widths[1] else widths[0] / widths[1]
     return max(ratios.values()), ", ".join(f"{name} {ratio:.2f}" for name, ratio in ratios.items())
 
 
-def benchmarks(folder: Path) -> Iterator[Figure]:
+def figures() -> Iterator[Figure]:
     for name in HARD:
         yield Figure(f"least coverage, {name}", partial(least_coverage, name), 0.94)
         yield Figure(f"least coverage where informative, {name}", partial(least_informative_coverage, name), 0.94)

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Figure
+from benchmarks.areas import Figure, Measured
 from estimators import Chain, as_chain, exact
 from estimators.observed import compare_to_chain, estimate_chain, simulate_pieces
 
@@ -22,7 +21,7 @@ _PANEL = {
 _THINNED = ("two-state:p=0.1,q=0.2", 0.4), ("two-state:p=0.1,q=0.2", 0.1), ("birth-death:d=4,up=0.1,down=0.1", 0.4)
 
 
-def benchmarks(folder: Path) -> Iterator[Figure]:
+def figures() -> Iterator[Figure]:
     for spec, share in _THINNED:
         name = f"least coverage with {share:.0%} of visits seen, {spec}"
         yield Figure(name, partial(_coverage, as_chain(spec), share), 0.93)
@@ -34,7 +33,7 @@ def _paths(chain: Chain, length: int, runs: int, seed: int) -> np.ndarray:
     return np.vstack([piece.states for piece in simulate_pieces(chain, length, runs=runs, seed=seed, start=0)])
 
 
-def _coverage(chain: Chain, share: float, replicates: int = 200) -> tuple[float, str]:
+def _coverage(chain: Chain, share: float, replicates: int = 200) -> Measured:
     """Of each entry, of the least stationary probability and of the gap, from 10,000 steps."""
     truths, covered = {"pi_min": exact.stationary_law(chain).min(), "absolute_gap": exact.absolute_gap(chain)}, []
     for seed in range(replicates):
@@ -45,7 +44,7 @@ def _coverage(chain: Chain, share: float, replicates: int = 200) -> tuple[float,
     return float(np.mean(covered, axis=0).min()), f"{np.mean(covered):.3f} on average, in {replicates} data sets"
 
 
-def _false_alarms(replicates: int = 150) -> tuple[float, str]:
+def _false_alarms(replicates: int = 150) -> Measured:
     alarms = [
         estimate_chain(_paths(chain, length, 1 + seed % 4, seed), layout="rows", method="anytime", seed=seed)
         for chain, length in _PANEL.items()
@@ -55,7 +54,7 @@ def _false_alarms(replicates: int = 150) -> tuple[float, str]:
     return count / len(alarms), f"{count} of {len(alarms)} data sets of 1 to 4 runs"
 
 
-def _rejections(replicates: int = 150) -> tuple[float, str]:
+def _rejections(replicates: int = 150) -> Measured:
     def rejects(chain: Chain, length: int, seed: int) -> bool:
         first, second = _paths(chain, length, 2, seed)
         return compare_to_chain(first, estimate_chain(second, method="none"), simulations=99, seed=seed).reject
