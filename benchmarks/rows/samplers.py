@@ -82,6 +82,15 @@ ROWS = [
         target=5,
     ),
     _sampler(
+        "sparse-cycle",
+        "The default sampler, a cycle of 4,096 states",
+        "cycle:d=4096",
+        "auto",
+        length=5 * 10**7,
+        replicates=16,
+        target=5,
+    ),
+    _sampler(
         "sparse-torus",
         "The default sampler, a torus of 40,000 states",
         _torus,
