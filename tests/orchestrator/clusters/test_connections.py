@@ -28,6 +28,8 @@ def pair(security):
 
 with throwaway_key() as (security, _):
     (dead, gone), (healthy, peer) = pair(security), pair(security)
+    peer.send(b"!")
+    healthy.recv(1)  # With it come the last messages of the handshake, which would empty the queue of errors.
     gone.close()
     with contextlib.suppress(OSError):
         while True:
