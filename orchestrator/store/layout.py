@@ -1,4 +1,4 @@
-"""The files and arrays of a store. ``docs/store.md`` describes the format."""
+"""The files and arrays of a store. ``docs/reference/store.md`` describes the format."""
 
 import math
 from typing import Any
