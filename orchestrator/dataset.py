@@ -1,6 +1,6 @@
 """A store as one labelled xarray dataset, whose cells are read when they are used."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import xarray as xr
@@ -10,6 +10,7 @@ from xarray.core import indexing  # As xarray's guide to backends has it.
 from orchestrator.store import layout
 from orchestrator.store.published import Summary
 from orchestrator.store.store import Store
+from studies.parameters import coordinates
 
 
 def as_dataset(store: Store, summaries: Mapping[str, Summary]) -> xr.Dataset:
@@ -22,8 +23,27 @@ def as_dataset(store: Store, summaries: Mapping[str, Summary]) -> xr.Dataset:
         name: (store.axes(name), indexing.LazilyIndexedArray(_Cells(store, name)), documents[name]["attributes"])
         for name in store.cell_names
     }
-    derived = {name: tuple(summary) for name, summary in summaries.items()}
-    return xr.Dataset(coords=axes, attrs=store.attributes).assign(cells | derived)
+    derived = {
+        name: tuple(summary) for name, summary in summaries.items() if summary.attributes.get("coordinates") != name
+    }
+    parameters = {
+        name: (summary.axes, summary.values, {"long_name": summary.attributes["long_name"]})
+        for name, summary in parameter_coordinates(store, derived).items()
+    }
+    return xr.Dataset(coords=axes | parameters, attrs=store.attributes).assign(cells | derived)
+
+
+def parameter_coordinates(store: Store, summaries: Collection[str]) -> dict[str, Summary]:
+    """The inputs' parameters, under names that no axis, variable or summary has.
+
+    They are stored with the summaries. Each lists itself under ``coordinates``, which makes it one for plain xarray.
+    """
+    inputs, axes = store.study.inputs, store.study.axes
+    parameters = {axis: [value.parameters for value in inputs[axis]] for axis in axes if axis in inputs}
+    return {
+        name: Summary((axis,), values, {"long_name": f"Parameter {parameter} of the {axis}", "coordinates": name})
+        for name, axis, parameter, values in coordinates(parameters, {*axes, *store.cell_names, *summaries})
+    }
 
 
 class _Cells(BackendArray):

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
-from orchestrator.dataset import as_dataset
+from orchestrator.dataset import as_dataset, parameter_coordinates
 from orchestrator.release import release
 from orchestrator.selection import positions
 from orchestrator.store.damage import find_damage
@@ -61,7 +61,7 @@ class Results:
     @cached_property
     def axes(self) -> dict[str, np.ndarray]:
         """The labels in view, in the order of the study."""
-        return {str(name): labels.values for name, labels in self.dataset.coords.items()}
+        return {str(name): labels.values for name, labels in self.dataset.coords.items() if name in self.dataset.dims}
 
     @cached_property
     def variables(self) -> dict[str, tuple[str, ...]]:
@@ -96,4 +96,5 @@ def derive_summaries(store: Store) -> dict[str, Summary]:
     complexities = Findings.read(store).complexities if study.adaptive else None
     derived = summarise(study, store.read, store.written_tiles(), complexities).variables
     given = {*study.axes, *store.cell_names}
-    return {str(n): Summary(tuple(map(str, a.dims)), a.values, a.attrs) for n, a in derived.items() if n not in given}
+    found = {str(n): Summary(tuple(map(str, a.dims)), a.values, a.attrs) for n, a in derived.items() if n not in given}
+    return found | parameter_coordinates(store, found)

@@ -5,7 +5,7 @@ import functools
 import logging
 import platform
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,7 +21,7 @@ from orchestrator.execution.stop import Stop, StoppedError
 from orchestrator.execution.writer import Writer
 from orchestrator.release import release
 from orchestrator.results import Results, derive_summaries
-from orchestrator.store import lease, published
+from orchestrator.store import growth, lease, published
 from orchestrator.store.findings import CellCounts, Findings
 from orchestrator.store.journal import Journal
 from orchestrator.store.lease import Lease
@@ -30,6 +30,7 @@ from orchestrator.store.merging import merge, same_definition
 from orchestrator.store.preparation import prepare
 from orchestrator.store.published import Published, Summary
 from orchestrator.store.store import Store
+from studies.adaptive.proposals import with_proposals
 from studies.study import Study
 
 if TYPE_CHECKING:
@@ -71,10 +72,12 @@ def execute(
             return RunResult(results, str(stop.reason), results.cells, journal=None)
         before = CellCounts.of(store)
         journal = _begin(held, before.done, retry_failed)
-        writer, progress = Writer(store, held, journal), Progress(before.done, before.done)
-        try:
-            driver = None
-            for pieces, cells in _stages(held, writer, before, progress, retry_failed):
+        progress = Progress(before.done, before.done)
+
+        def fill(store: Store, counts: CellCounts) -> bool:
+            """Compute the cells that a store lacks. Returns false if told to stop first."""
+            writer, driver = Writer(store, held, journal), None
+            for pieces, cells in _stages(held, writer, counts, progress, retry_failed):
                 if driver is None:
                     from orchestrator.execution.driver import Driver
 
@@ -82,7 +85,13 @@ def execute(
                     journal.runs[-1]["where"] = workers.start(store.study).description
                     driver = Driver(store.study, workers.start(store.study), writer, stop, progress, watch)
                 if not driver.compute(pieces, cells):
-                    break
+                    return False
+            return True
+
+        try:
+            counts = before
+            while fill(store, counts) and (grown := _grown_by_proposals(held, store)) is not None:
+                store, counts = grown, CellCounts.of(grown)
             cluster.close()
             counts = CellCounts.of(store)
             summaries = _summarise(held, store, counts)
@@ -122,10 +131,22 @@ def _approve(workers: _Workers, stop: Stop, store: Store, merged: Study) -> None
         return
     cells = CellCounts.of(store)
     adds = not cells.complete or not same_definition(store.study, merged)
-    if cells.done and (adds or has_unhashed_code(store.study)):
+    if cells.done and (adds or has_unhashed_code(store.study.code)):
         from orchestrator.execution.driver import compute_in_memory
 
         recheck(store, merged, lambda study, pieces: compute_in_memory(study, pieces, workers.start(merged), stop))
+
+
+def _grown_by_proposals(held: Lease, store: Store) -> Store | None:
+    """The store with the inputs that its kind proposes next, if there are any. Failed cells must be mended first."""
+    if store.study.kind.propose is None or (cells := CellCounts.of(store)).failed:
+        return None
+    study = with_proposals(store.study, Results.of(store, derive_summaries(store), cells).dataset)
+    if study is None:
+        held.write(replace(Findings.read(store), proposals_ended=True).as_file(store))
+        return None
+    growth.rebuild(held, store, study)
+    return Store(store.location, Store.open(store.location).manifest, study)
 
 
 def _summarise(held: Lease, store: Store, cells: CellCounts) -> Mapping[str, Summary]:
@@ -145,7 +166,7 @@ def _stages(
     """The pieces to compute and their number of cells: at once for a grid, in rounds for an adaptive study."""
     store = writer.store
     if store.study.adaptive is None:
-        if cells := before.pending + before.failed * retry_failed:
+        if cells := before.pending + (before.failed if retry_failed else 0):
             yield missing_in(store, retry_failed=retry_failed), cells
         return
     from studies.adaptive.rounds import rounds

@@ -29,6 +29,7 @@ def declaration(kind: Kind) -> dict[str, Any]:
         "risk": kind.risk and vars(kind.risk) | {"estimate": _estimate_name(kind.risk)},
         "answer": kind.answer,
         "figures": [dataclasses.asdict(figure) for figure in kind.figures],
+        "proposes": kind.propose is not None,
     }
 
 
@@ -45,6 +46,7 @@ def inert_kind(name: str, declared: Mapping[str, Any]) -> Kind:
         answer=tuple(declared["answer"]),
         risk=declared["risk"] and _inert_risk(**declared["risk"]),
         figures=pydantic.TypeAdapter(tuple[Figure, ...]).validate_python(declared["figures"]),
+        propose=_no_code if declared.get("proposes") else None,
     )
 
 

@@ -27,17 +27,55 @@ READING = tuple(
 )
 
 
-def define(kind: str | Kind, **settings: Any) -> Study:
-    """Check a study given by keyword, such as ``define("transition-matrix", chain="cycle:d=8", alpha=[0, 0.5])``.
+def define(kind: str | Kind, **settings: object) -> Study:
+    """Define a study by keywords, and check it. Nothing is simulated until it is given to ``run``.
 
-    An axis takes a value, a list of values, or text as on the command line. A chain may also be a matrix,
-    or a ``Chain``; a dict of them gives each a label.
+    Parameters
+    ----------
+    kind : str or Kind
+        A built-in kind such as ``"transition-matrix"``, ``"file.py:KIND"``, or a ``Kind`` of your own.
+    **settings
+        The kind's axes and options, named as on the command line but with underscores. An axis takes a value, a list
+        of values, or text such as ``"1e2:1e6:9"``. A chain may also be a matrix or a ``Chain``, and a dict of them
+        gives each a label. An estimator may be a function.
+
+    Returns
+    -------
+    Study
+        The checked definition. Bad input raises ``InputError`` instead.
+
+    Examples
+    --------
+    >>> study = lazychain.define("transition-matrix", chain="cycle:d=8|16", alpha=[0, 0.5], replicates=100)
+    >>> study.axes["chain"].tolist()
+    ['cycle:d=8', 'cycle:d=16']
+    >>> study.cells
+    3600
     """
     return _define(kind, settings, folder=None)
 
 
 def load_study(source: StudySource) -> Study:
-    """The study in a TOML file, in a shipped example of that name, or in a dict with the same keys."""
+    """Read a study from a TOML file, a shipped example or a dict, and check it.
+
+    Parameters
+    ----------
+    source : str, path, dict or Study
+        A TOML file, the name of an example that ``lazychain list`` shows, or a dict. A file or a dict has the key
+        ``kind`` and the settings of ``define``. The files that a TOML file names are looked for beside it first.
+
+    Returns
+    -------
+    Study
+        The checked definition. Bad input raises ``InputError`` instead.
+
+    Examples
+    --------
+    >>> lazychain.load_study("quickstart").kind.name
+    'transition-matrix'
+    >>> lazychain.load_study({"kind": "pi-min", "chain": "m2", "length": [10, 100]}).axes["length"].tolist()
+    [10, 100]
+    """
     if isinstance(source, Study):
         return source
     if isinstance(source, Mapping):
@@ -70,9 +108,9 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f'{path} is not TOML. {error}{line}. Write key = value, with texts in "quotes".') from None
 
 
-def normal_keys(settings: Mapping[str, Any]) -> dict[str, Any]:
+def normal_keys[T](settings: Mapping[str, T]) -> dict[str, T]:
     """The settings with keys in lower case and with underscores for hyphens."""
-    normal: dict[str, Any] = {}
+    normal: dict[str, T] = {}
     for key, value in settings.items():
         name = key.strip().lower().replace("-", "_")
         if name in normal:
@@ -81,7 +119,7 @@ def normal_keys(settings: Mapping[str, Any]) -> dict[str, Any]:
     return normal
 
 
-def _from_settings(settings: Mapping[str, Any], folder: Path | None) -> Study:
+def _from_settings(settings: Mapping[str, object], folder: Path | None) -> Study:
     settings = normal_keys(settings)
     kind = settings.pop("kind", None)
     if not isinstance(kind, str | Kind):
@@ -94,7 +132,7 @@ def general_options(kind: Kind) -> tuple[Option, ...]:
     return (SEED, PRECISION, MC_ERROR) if kind.risk else (SEED,)
 
 
-def _under_present_names(kind: Kind, settings: Mapping[str, Any]) -> dict[str, Any]:
+def _under_present_names(kind: Kind, settings: Mapping[str, object]) -> dict[str, object]:
     """An axis may still be given under its former name."""
     renamed = dict(settings)
     for axis in kind.axes:
@@ -105,7 +143,7 @@ def _under_present_names(kind: Kind, settings: Mapping[str, Any]) -> dict[str, A
     return renamed
 
 
-def _define(source: str | Kind, settings: Mapping[str, Any], folder: Path | None) -> Study:
+def _define(source: str | Kind, settings: Mapping[str, object], folder: Path | None) -> Study:
     kind, kind_code = resolve_kind(source)
     settings = _under_present_names(kind, settings)
     known = [axis.key for axis in kind.axes] + [o.name for o in (*kind.options, *general_options(kind), *READING)]
@@ -117,7 +155,7 @@ def _define(source: str | Kind, settings: Mapping[str, Any], folder: Path | None
     reading = Reading(**{option.name: values.option_value(option, settings) for option in READING})
     options = {option.name: values.option_value(option, settings) for option in kind.options}
     seed, chosen = values.option_value(SEED, settings), adaptive_axes(kind, settings)
-    axes: dict[str, Any] = {}
+    axes: dict[str, np.ndarray | range] = {}
     inputs, code = {}, {} if kind_code is None else {"kind": kind_code}
     for axis in sorted(kind.axes, key=lambda axis: axis.inputs is not None):  # What is quick to refuse goes first.
         given = settings.get(axis.key, axis.default)

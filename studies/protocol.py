@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
+from studies.parameters import Parameters, spec_parameters
 from studies.risk_estimate import Binomial, RiskEstimate
 
 if TYPE_CHECKING:
@@ -52,6 +53,13 @@ class Input:
     """Anything else, as JSON. A list of texts under ``"notes"`` is shown to the user."""
     token: str = field(default_factory=lambda: secrets.token_hex(8), repr=False)
     """Lets a worker recognise copies of this object, and restore it once."""
+    parameters: Parameters = field(default_factory=dict, compare=False)
+    """Numbers or texts that become coordinates of the results. By default, those of the spec that is its identity, or
+    else its label."""
+
+    def __post_init__(self) -> None:
+        if not self.parameters:
+            object.__setattr__(self, "parameters", spec_parameters(self.identity) or spec_parameters(self.label))
 
 
 @dataclass(frozen=True)
@@ -61,20 +69,53 @@ class InputType:
     load: Callable[[Any, Reading], list[Input]]
     """From one spec, path or Python object. Raises ``InputError``."""
     restore: Callable[[Input], Any]
-    families: Callable[[], Mapping[str, Callable[..., Any]]] = dict
+    families: Callable[[], Mapping[str, Callable[..., object]]] = dict
     """Returns the families that specs can name, for ``lazychain list``."""
 
 
 @dataclass(frozen=True)
 class Axis:
-    """A dimension of the grid. Numbers are kept ascending, and texts in the order given.
+    """A dimension of a study's grid, such as the chains or the lengths.
 
-    The role says how the axis is cut into blocks:
+    It becomes an option of the kind's command, a key of its TOML file and a dimension of its results. Numbers are kept
+    ascending, and texts in the order given. ``studies.axes`` has the usual ones.
 
-    - ``single``: a block has one value, which keys its random streams (chain, α);
-    - ``shared``: a block has many values, which share their simulations (ε, length, estimator);
-    - ``replicate``: 0, 1, 2, ..., set by ``replicates``;
-    - ``summary``: not an axis of cells; only summaries depend on it (δ).
+    Parameters
+    ----------
+    name : str
+        The name of the dimension.
+    help : str
+        A sentence for ``--help``.
+    role : {"single", "shared", "replicate", "summary"}
+        How the axis is cut into blocks. A block has one value of a ``single`` axis, which keys its random streams
+        (chain, α), and many of a ``shared`` one, which share their simulations (ε, length). ``replicate`` counts 0, 1,
+        2, ... up to ``replicates``. Only summaries depend on a ``summary`` axis (δ).
+    dtype : type
+        ``float``, ``int`` or ``str``.
+    default : str, optional
+        The values as they would be typed. Without a default the axis is required.
+    check : callable, optional
+        Raises ``InputError`` for a bad value.
+    choices : tuple of str
+        The built-in names that the axis takes.
+    plugins : str, optional
+        Lets a user's functions join ``choices``: from a file, from Python, or by this group of entry points.
+    optional : bool
+        Leaves the axis out of a study that does not give it. ``compute`` then sees its default.
+    words : dict
+        Words that stand for numbers on this axis, such as ``auto``.
+    inputs : InputType, optional
+        Makes this a ``single`` axis of objects, such as chains, whose option can be repeated.
+    formerly : dict
+        Its default in each earlier edition that had another.
+    former_name : str, optional
+        What older stores call it.
+    built_in : callable
+        Makes this an axis of methods, such as estimators, losses or intervals. It returns a dict with the method for
+        each of ``choices``. ``compute`` gets the chosen ones from ``block.methods``, or on a single axis
+        ``block.method``.
+    adapt : callable, optional
+        Gives a user's function the form of the built-in methods, where the two differ.
     """
 
     name: str
@@ -82,27 +123,16 @@ class Axis:
     role: Literal["single", "shared", "replicate", "summary"]
     dtype: type[float] | type[int] | type[str] = float
     default: str | None = None
-    """As it would be typed. ``None`` makes the axis required."""
     check: Callable[[Any], object] | None = None
-    """Raises ``InputError`` for a bad value."""
     choices: tuple[str, ...] = ()
     plugins: str | None = None
-    """Lets the user's own functions join ``choices``, by file, from Python, or by this group of entry points."""
     optional: bool = False
-    """Leaves the axis out of a study that does not give it. ``compute`` then sees its default."""
     words: Mapping[str, float] = field(default_factory=dict, hash=False)
-    """Words that stand for numbers on this axis, such as ``auto``."""
     inputs: InputType | None = None
-    """Makes this an axis of objects: a ``single`` axis whose option can be repeated."""
     formerly: Mapping[int, str] = field(default_factory=dict, hash=False)
-    """Its default in earlier editions, where that was another."""
     former_name: str | None = None
-    """What older stores call it."""
     built_in: BuiltIn = dict
-    """Makes this an axis of methods, such as estimators, losses or intervals. It returns the method for each of
-    ``choices``, and ``compute`` gets the chosen ones from ``block.methods``."""
     adapt: Callable[[Callable[..., Any]], object] | None = None
-    """Gives a user's function the form of the built-in methods, where the two differ."""
 
     def resolve(self, names: Iterable[str], functions: Mapping[str, Callable[..., Any]]) -> dict[str, Any]:
         """The method behind each name. ``functions`` are the user's, by ``axis:name``."""
@@ -130,18 +160,34 @@ class Axis:
 
 @dataclass(frozen=True)
 class Option:
-    """A setting with one value for the whole study. A store refuses a change to it."""
+    """A setting with one value for the whole study. A store refuses a change to it.
+
+    Parameters
+    ----------
+    name : str
+        Its keyword and TOML key. On the command line, hyphens stand for its underscores.
+    help : str
+        A sentence for ``--help``.
+    type : type
+        Anything that pydantic can validate from text and that is JSON afterwards, such as a ``Literal``.
+    default : object
+        Its value where it is not given.
+    check : callable, optional
+        Raises ``InputError`` for a bad value.
+    formerly : dict
+        Its default in each earlier edition that had another, or the value that was fixed before the option existed.
+    built_in : callable
+        For an option that names a method, it returns a dict with the method for each name. ``compute`` gets the chosen
+        one from ``block.method``.
+    """
 
     name: str
     help: str
     type: Any
-    """Anything that pydantic can validate from text and that is JSON afterwards, such as a ``Literal``."""
     default: Any
     check: Callable[[Any], object] | None = None
     formerly: Mapping[int, Any] = field(default_factory=dict, hash=False)
-    """Its default in earlier editions, where that was another, or the value that they fixed before it existed."""
     built_in: BuiltIn = dict
-    """For an option that names a method: it returns the method for each name, and ``block.method`` gives the chosen."""
 
     def default_in(self, edition: int) -> Any:
         return self.formerly.get(edition, self.default)
@@ -149,19 +195,28 @@ class Option:
 
 @dataclass(frozen=True)
 class Variable:
-    """An array that a kind computes. It lists the axes that it depends on, in the kind's order.
-
-    A variable over ``replicate`` is summarised as its ``summary`` says:
-
-    - ``mean``: ``NAME_mean``, with its standard error ``NAME_mean_error``;
-    - ``spread``: those, and ``NAME_quantile``, ``NAME_quantile_low``, ``NAME_quantile_high``;
-    - ``rate``, for a ``bool``: ``NAME_rate``, ``NAME_rate_low``, ``NAME_rate_high``.
-
-    NaN in a finished cell makes its summaries NaN, unless the variable is ``optional``: then they are
-    over the other cells, and ``NAME_undefined`` counts the NaNs. An optional ``bool`` is 0, 1, or -1 for undefined.
+    """An array that a kind computes and its store keeps.
 
     A store keeps the variables that it was made with. So a kind may gain one, and its ``conclude`` must then do
     without it for older stores.
+
+    Parameters
+    ----------
+    name : str
+        Its name in the results.
+    help : str
+        What it holds. This becomes its ``long_name``.
+    axes : tuple of str
+        The axes that it depends on, in the kind's order.
+    dtype : {"float64", "int64", "bool"}
+        The type of its values.
+    summary : {"mean", "spread", "rate"}, optional
+        How it is summarised over ``replicate``. ``mean`` gives ``NAME_mean`` and its standard error
+        ``NAME_mean_error``. ``spread`` adds ``NAME_quantile``, with ``_low`` and ``_high``. ``rate``, for a ``bool``,
+        gives ``NAME_rate``, with ``_low`` and ``_high``.
+    optional : bool
+        Whether a finished cell may be undefined: NaN, or -1 for a ``bool``. The summaries are then over the other
+        cells, and ``NAME_undefined`` counts these. Otherwise one NaN makes the summaries NaN.
     """
 
     name: str
@@ -179,22 +234,31 @@ class Variable:
 
 @dataclass(frozen=True)
 class Risk:
-    """What counts as a miss. It yields ``risk``, ``sample_complexity`` and their intervals.
+    """What counts as a miss. A kind with a risk gets ``risk``, ``sample_complexity``, their intervals and ``auto``.
 
-    With a ``threshold`` axis, a replicate misses unless the variable is below that axis's value, so NaN
-    misses. Without one, the variable is a ``bool`` that is true on a miss. The risk of several variables
-    is the largest of their risks. It is compared with the ``delta`` axis.
+    The risk is the probability of a miss, and is compared with the kind's ``delta`` axis.
+
+    Parameters
+    ----------
+    variables : tuple of str
+        The variables that decide a miss. The risk of several is the largest of their risks.
+    threshold : str or None
+        The axis whose value a variable must be below, so NaN misses. With ``None``, the variable is a ``bool`` that is
+        true on a miss.
+    along : str
+        The axis of sample sizes.
+    independent : bool
+        Whether the samples are independent draws. Otherwise they are a trajectory, and no length is called enough until
+        the study has passed the time scales of its chains.
+    estimate : subclass of RiskEstimate
+        How the risk and its interval come from the variables' cells. By default the misses are counted.
     """
 
     variables: tuple[str, ...] = ("loss",)
     threshold: str | None = "epsilon"
     along: str = "length"
-    """The axis of sample sizes."""
     independent: bool = False
-    """Whether the samples are independent draws. Otherwise they are a trajectory, and no length is called enough
-    until the study has passed the time scales of its chains."""
     estimate: type[RiskEstimate] = Binomial
-    """How the risk and its interval come from the variables' cells. By default the misses are counted."""
 
     def budget_delta(self, deltas: Iterable[float]) -> float:
         """The δ by which the replicates of a study with these values of δ are set."""
@@ -203,32 +267,63 @@ class Risk:
 
 @dataclass(frozen=True)
 class Kind:
-    """A kind of study."""
+    """A kind of study: its axes, its variables, and the function that computes them.
+
+    Its command, TOML form, validation, store, summaries, search and figures all follow from this declaration.
+
+    Parameters
+    ----------
+    name : str
+        As in ``lazychain sweep NAME``.
+    help : str
+        The question that it answers, in a sentence.
+    axes : tuple of Axis
+        In the order of the store's dimensions: the ``single`` axes first, and ``replicate`` last.
+    variables : tuple of Variable
+        What ``compute`` returns.
+    compute : callable
+        From a ``Block`` to a dict with every variable, over its ``shared`` and ``replicate`` axes; scalars broadcast. A
+        cell's value must depend on its own coordinates alone, bit for bit, and never on what else is in the block.
+    answer : tuple of str
+        The variables or summaries that are shown when a run ends.
+    options : tuple of Option
+        Its settings that have one value.
+    check : callable, optional
+        Given the ``Study``, it raises ``InputError`` if that cannot be run. It is called before any work, so it must be
+        quick.
+    risk : Risk, optional
+        What counts as a miss.
+    conclude : callable, optional
+        Returns a dict of further summaries, or better ones, each with a ``long_name`` attribute. It is given a dataset
+        of the standard ones and of the variables that are not over ``replicate``, all as floats, NaN where unfinished.
+        A name ending ``_low``, ``_high``, ``_error``, ``_theory`` or ``_verdict`` is shown beside its stem.
+    figures : tuple of Figure
+        What ``plot`` and ``report`` draw, the main one first. A kind with a risk gets its figures unasked.
+    compute_many : callable, optional
+        For a kind without replicates or optional axes: ``compute`` of several blocks that differ in their single axes
+        alone.
+    grain : int
+        Replicates are computed in multiples of this where there are enough, because that is faster.
+    propose : callable, optional
+        Chooses further inputs, once every cell is done. From the results it returns, for axes of objects, a list of
+        sources or a dict of them by label. The store grows by them, and it is asked again until it offers nothing new.
+        Its answer must depend on the results alone.
+    """
 
     name: str
     help: str
     axes: tuple[Axis, ...]
-    """In the order of the store's dimensions: the ``single`` axes first, and ``replicate`` last."""
     variables: tuple[Variable, ...]
     compute: Callable[[Block], Mapping[str, ArrayLike]]
-    """Every variable, over its ``shared`` and ``replicate`` axes; scalars broadcast. A cell's value
-    must depend on its own coordinates alone, bit for bit, and never on what else is in the block."""
     answer: tuple[str, ...]
-    """The variables or summaries that answer the study's question, shown when a run ends."""
     options: tuple[Option, ...] = ()
     check: Callable[[Study], None] | None = None
-    """Raises ``InputError`` for a study that cannot be run. Called before any work, so it is quick."""
     risk: Risk | None = None
     conclude: Callable[[xr.Dataset], Mapping[str, xr.DataArray]] | None = None
-    """Further summaries, or better ones, from the standard ones and the variables that are not over ``replicate``, all
-    as floats, NaN where unfinished. A name ending ``_low``, ``_high``, ``_error``, ``_theory`` or
-    ``_verdict`` is shown beside its stem. Each has a ``long_name`` attribute."""
     figures: tuple[Figure, ...] = ()
-    """What ``plot`` and ``report`` draw, the main one first. A kind with a risk gets its figures unasked."""
     compute_many: Callable[[Sequence[Block]], Sequence[Mapping[str, ArrayLike]]] | None = None
-    """For a kind without replicates or optional axes: ``compute`` of blocks that differ in their single axes alone."""
     grain: int = 1
-    """Replicates are computed in multiples of this where there are enough, because that is faster."""
+    propose: Callable[[xr.Dataset], Mapping[str, Sequence[object] | Mapping[str, object]]] | None = None
     whole: Kind | None = field(default=None, repr=False)
     """The kind as declared, where this one lacks optional axes or later variables."""
 

@@ -24,21 +24,41 @@ MAX_POINTS = 10**7
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """A checked definition. Make one with ``define`` or ``load_study``."""
+    """The checked definition of an experiment. Make one with ``define`` or ``load_study``, and give it to ``run``.
+
+    It is a grid of *cells*, one for each combination of values of its axes.
+
+    Attributes
+    ----------
+    kind : Kind
+        What is computed in each cell.
+    seed : int
+        Keys every random stream.
+    options : dict
+        The value of each of the kind's options.
+    axes : dict
+        The values of each axis: an array of numbers or labels, or a range for ``replicate``.
+    inputs : dict
+        For each axis of objects, such as ``chain``, the data behind its labels.
+    adaptive : Adaptive or None
+        What ``auto`` stands for, where the study chooses its own lengths or replicates.
+    code : dict
+        Your own code: the kind under ``"kind"``, and functions under ``"axis:name"``.
+    edition : int
+        The edition of the definitions under which its cells are computed. A store keeps the one that it began with.
+    left_to_default : set of str
+        The axes and options that were not given.
+    """
 
     kind: Kind
     seed: int
     options: Mapping[str, Any]
     axes: Axes
-    """The values of each axis: labels for an axis of objects, and a range for ``replicate``."""
     inputs: Mapping[str, tuple[Input, ...]]
-    """The objects behind those labels."""
     adaptive: Adaptive | None = None
     code: Mapping[str, Code] = field(default_factory=dict)
-    """The user's own code: ``kind``, and functions by ``axis:name``."""
     edition: int = EDITION
     left_to_default: frozenset[str] = frozenset()
-    """The axes and options that were not given."""
 
     def __post_init__(self) -> None:
         points = math.prod(len(labels) for name, labels in self.axes.items() if name != "replicate")
@@ -114,4 +134,4 @@ class Study:
         return replace(self, kind=kind, axes=axes)
 
 
-type StudySource = Study | Mapping[str, Any] | str | os.PathLike[str]
+type StudySource = Study | Mapping[str, object] | str | os.PathLike[str]

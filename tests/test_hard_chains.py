@@ -227,9 +227,9 @@ def test_convergence(solve, hard_chains):
 def test_lazy_cost(solve, hard_chains):
     for matrix, results in by_chain(solve(define("lazy-cost", chain=hard_chains)), hard_chains):
         for alpha in results.alpha.values:
-            lazy, own = alpha * np.eye(len(matrix)) + (1 - alpha) * matrix, results.sel(alpha=alpha)
-            assert own.lazy_absolute_gap == pytest.approx(absolute_gap(lazy), rel=1e-5)
-            assert own.lazy_mixing_time == pytest.approx(mixing_time(lazy), rel=1e-4)
+            lazy, found = alpha * np.eye(len(matrix)) + (1 - alpha) * matrix, results.sel(alpha=alpha)
+            assert found.lazy_absolute_gap == pytest.approx(absolute_gap(lazy), rel=1e-5)
+            assert found.lazy_mixing_time == pytest.approx(mixing_time(lazy), rel=1e-4)
 
 
 @covers("cftp")

@@ -2,16 +2,14 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from studies.grid import Box
+from studies.grid import Axes, Box
 from studies.protocol import Kind
-from studies.study import Study
 
 type Positions = range | tuple[int, ...]
 
@@ -70,11 +68,10 @@ class Finished:
     """The kind of CPU that computed it."""
 
 
-def first_cell(study: Study, piece: Piece) -> dict[str, Any]:
+def first_cell(dims: Sequence[str], axes: Axes, piece: Piece) -> dict[str, object]:
     """The coordinates of a piece's first cell, as plain values."""
-    values = (study.axes[name][at[0]] for name, at in zip(study.kind.dims, piece.positions, strict=True))
-    plain = (value.item() if isinstance(value, np.generic) else value for value in values)
-    return dict(zip(study.kind.dims, plain, strict=True))
+    values = {name: axes[name][at[0]] for name, at in zip(dims, piece.positions, strict=True)}
+    return {name: value.item() if isinstance(value, np.generic) else value for name, value in values.items()}
 
 
 def cover(kind: Kind, box: Box, wanted: np.ndarray) -> Iterator[Piece]:

@@ -112,7 +112,7 @@ def _plan(study: Study, location: Location, retry_failed: bool) -> tuple[Study, 
     old = Store.find(location)
     if old is not None:
         study = with_code(merge(location, old.whole_study(), study), [])
-    regrid = old and Regrid(old, study)
+    regrid = old and Regrid(old, study.kind, study.axes)
 
     def status(box: Box) -> np.ndarray | None:
         return None if regrid is None else regrid.read("status", box)

@@ -3,19 +3,20 @@
 A hash cannot see all that code depends on, such as a file that it reads when it is called, or a library's version.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from estimators.errors import InputError
+from estimators.plugins import Code
 from orchestrator.execution.pieces import Finished, Piece, cover, first_cell
 from orchestrator.release import release
 from orchestrator.store.journal import Journal
 from orchestrator.store.store import Store
 from studies.grid import as_slice
-from studies.protocol import DONE
+from studies.protocol import DONE, Kind
 from studies.study import Study
 
 _PIECES = 4
@@ -23,9 +24,9 @@ _REPLICATES = 16
 _SECONDS_A_PIECE = 2.0
 
 
-def has_unhashed_code(study: Study) -> bool:
+def has_unhashed_code(code: Mapping[str, Code]) -> bool:
     """Format 1 hashed the text of a user's code, but not the values that it imports or reads."""
-    return any(code.values is None for code in study.code.values())
+    return any(part.values is None for part in code.values())
 
 
 def recheck(store: Store, merged: Study, compute: Callable[[Study, list[Piece]], list[Finished]]) -> None:
@@ -39,10 +40,11 @@ def recheck(store: Store, merged: Study, compute: Callable[[Study, list[Piece]],
     study = replace(stored, kind=kind, code={key: merged.code[key] for key in stored.code})
     for finished in compute(study, _sample(store, journal)):
         exact = journal.was_all_computed_on(release(), finished.processor)
-        if finished.values is not None and not exact and not has_unhashed_code(stored):
+        if finished.values is not None and not exact and not has_unhashed_code(stored.code):
             continue
         if (difference := _difference(store, finished, exact=exact)) is not None:
-            cell = " ".join(f"{axis}={value}" for axis, value in first_cell(stored, finished.piece).items())
+            at = first_cell(stored.kind.dims, stored.axes, finished.piece)
+            cell = " ".join(f"{axis}={value}" for axis, value in at.items())
             raise InputError(
                 f"your code no longer gives the numbers in {store.location}: in the cells from {cell}, {difference}. "
                 "Something that it reads has changed, or it draws random numbers of its own. "
@@ -63,7 +65,7 @@ def _sample(store: Store, journal: Journal) -> list[Piece]:
         for position, piece in enumerate(pieces):
             used = unseen.intersection(_code_keys(study, piece)) if unseen else set()
             if used or (number < len(spread) and position % step == 0):
-                chosen.append(_affordable(study, piece, journal))
+                chosen.append(_affordable(study.kind, piece, journal))
                 unseen -= used
     return chosen
 
@@ -75,14 +77,14 @@ def _code_keys(study: Study, piece: Piece) -> Iterator[str]:
             yield from (f"{name}:{study.axes[name][position]}" for position in positions)
 
 
-def _affordable(study: Study, piece: Piece, journal: Journal) -> Piece:
+def _affordable(kind: Kind, piece: Piece, journal: Journal) -> Piece:
     """The first replicates of a piece. Where even one is slow, only its shortest trajectories."""
     seconds, cells = (sum(run[key] for run in journal.runs) for key in ("cpu_seconds", "cells_computed"))
     seconds_each = seconds / max(1, cells) * piece.cells / piece.count
     if seconds_each < _SECONDS_A_PIECE:
         return piece.split(int(_SECONDS_A_PIECE / max(seconds_each, _SECONDS_A_PIECE / _REPLICATES)))[0]
-    along = study.kind.risk.along if study.kind.risk else None
-    names = (axis.name for axis in study.kind.cell_axes if axis.role == "shared")
+    along = kind.risk.along if kind.risk else None
+    names = (axis.name for axis in kind.cell_axes if axis.role == "shared")
     shared = tuple(at[:1] if name == along else at for name, at in zip(names, piece.shared, strict=True))
     return replace(piece, shared=shared).split(1)[0]
 

@@ -92,7 +92,7 @@ class Writer:
         new = status[index] != DONE
         status[index] = np.where(new, FAILED if finished.values is None else DONE, DONE)
         if finished.values is None and new.any():
-            cell = first_cell(self.store.study, finished.piece)
+            cell = first_cell(self.store.study.kind.dims, self.store.study.axes, finished.piece)
             self.journal.add_error(finished.error, finished.traceback, int(np.count_nonzero(new)), cell)
         return Slab(parts, within, {name: len(at) for name, at in spans.items()})
 

@@ -2,8 +2,7 @@
 
 import itertools
 import shlex
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -19,7 +18,7 @@ def settings_of(study: Study) -> dict[str, list[str]]:
     for axis in study.kind.axes:
         values = study.axes[axis.name]
         if axis.inputs is not None:
-            settings[axis.key] = [_source(value) for value in study.inputs[axis.name]]
+            settings[axis.key] = [_source(value) for value in _given(study.inputs[axis.name])]
         elif axis.dtype is str:
             settings[axis.key] = [",".join(_reference(study, f"{axis.name}:{name}", str(name)) for name in values)]
         elif isinstance(values, range):
@@ -36,18 +35,18 @@ def reproducing_command(study: Study) -> str:
 
     Files that were read with different options take a command each, and each grows that store.
     """
-    readings: list[Mapping[str, Any]] = []
+    readings: list[Mapping[str, object]] = []
     for value in itertools.chain.from_iterable(study.inputs.values()):
         if (reading := _reading(value)) is not None and reading not in readings:
             readings.append(reading)
     return "\n".join(_command(study, reading) for reading in readings or [{}])
 
 
-def _command(study: Study, reading: Mapping[str, Any]) -> str:
+def _command(study: Study, reading: Mapping[str, object]) -> str:
     settings = settings_of(study) | {name: [_typed(value)] for name, value in reading.items()}
     for axis, values in study.inputs.items():
-        alike = [value for value in values if _reading(value) in (None, reading)]
-        settings[axis] = list(dict.fromkeys(map(_source, alike or values)))
+        alike = [value for value in _given(values) if _reading(value) in (None, reading)]
+        settings[axis] = list(dict.fromkeys(map(_source, alike or _given(values))))
     flags = {option.name for option in (*study.kind.options, *READING) if option.type is bool and not option.default}
     lines = [f"lazychain sweep {shlex.quote(_reference(study, 'kind', study.kind.name))}"]
     for name, texts in settings.items():
@@ -61,7 +60,7 @@ def _command(study: Study, reading: Mapping[str, Any]) -> str:
 
 def inputs_without_path(study: Study) -> list[str]:
     """The labels of objects that came from Python, or from files whose paths the store does not hold."""
-    values = itertools.chain.from_iterable(study.inputs.values())
+    values = itertools.chain.from_iterable(map(_given, study.inputs.values()))
     return [value.label for value in values if _is_hashed(value) and "origin" not in value.details]
 
 
@@ -69,6 +68,11 @@ def hashed_inputs(study: Study) -> Iterator[tuple[str, str, str]]:
     """The axis, label and hash of each object that no spec describes."""
     for axis, values in study.inputs.items():
         yield from ((axis, value.label, value.identity) for value in values if _is_hashed(value))
+
+
+def _given(values: Sequence[Input]) -> list[Input]:
+    """Without those that the kind proposed, as it will again."""
+    return [value for value in values if "proposed" not in value.details]
 
 
 def _reference(study: Study, key: str, name: str) -> str:
@@ -81,7 +85,7 @@ def _is_hashed(value: Input) -> bool:
     return value.identity.startswith("sha256:")
 
 
-def _reading(value: Input) -> Mapping[str, Any] | None:
+def _reading(value: Input) -> Mapping[str, object] | None:
     """The options that a file was read with."""
     return value.details["origin"]["reading"] if "origin" in value.details else None
 
@@ -94,7 +98,7 @@ def _source(value: Input) -> str:
     return f"{value.identity} as {value.label}"
 
 
-def _typed(value: Any) -> str:
+def _typed(value: object) -> str:
     return f"{value:.15g}" if isinstance(value, float) else str(value)
 
 

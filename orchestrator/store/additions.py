@@ -14,7 +14,6 @@ from orchestrator.store.chunks import Document, Files
 from orchestrator.store.regrid import Regrid
 from orchestrator.store.store import Store
 from studies.grid import boxes, select
-from studies.study import Study
 
 GROUP = {"zarr_format": 3, "node_type": "group", "attributes": {}}
 
@@ -40,7 +39,7 @@ def added_attributes(root: bytes | None) -> dict[str, Any]:
         return {}
 
 
-def root_file(store: Store, attributes: Mapping[str, Any], summaries: Mapping[str, Document]) -> Files:
+def root_file(store: Store, attributes: Mapping[str, object], summaries: Mapping[str, Document]) -> Files:
     """The root group with consolidated metadata. For other programs, an array is in the dataset once this lists it."""
     documents = {**store.manifest.arrays, **summaries, **added_documents(store)}
     consolidated = {"kind": "inline", "must_understand": False, "metadata": documents}
@@ -48,22 +47,23 @@ def root_file(store: Store, attributes: Mapping[str, Any], summaries: Mapping[st
     return {layout.ROOT: json.dumps(root).encode()}
 
 
-def regridded(old: Store, study: Study, generation: int) -> Iterator[Files]:
+def regridded(old: Store, new: Store) -> Iterator[Files]:
     """The files of the user's variables on a larger grid, a chunk at a time. They have no value at the new points."""
-    regrid = Regrid(old, study)
+    grid, generation = new.study.axes, new.manifest.generation
+    regrid = Regrid(old, new.study.kind, grid)
     arrays = {path: d for path, d in added_documents(old).items() if "/" not in path and d["node_type"] == "array"}
     for name, document in old.with_todays_names(arrays).items():
-        if name in study.axes:
+        if name in grid:
             raise InputError(f'your variable "{name}" in {old.location} has the name of a new axis. Rename it.')
         axes = document["dimension_names"]
         if not any(map(regrid.has_changed, axes)) and axes == (arrays[name].get("dimension_names") or []):
             continue
         array = old.array(name, document)
         sizes = dict(zip(axes, array.shape, strict=True))
-        for axis in sizes.keys() & study.axes.keys():
+        for axis in sizes.keys() & grid.keys():
             if sizes[axis] != len(old.study.axes.get(axis, ())):
                 raise InputError(f'your variable "{name}" in {old.location} does not fit the axis {axis}. Remove it.')
-            sizes[axis] = len(study.axes[axis])
+            sizes[axis] = len(grid[axis])
         dtype, fill, attributes = _with_missing_value(array)
         form = {"shape": list(sizes.values()), "chunks": array.chunks, "dtype": dtype, "fill_value": fill}
         grown = chunks.describe_array(axes, attributes, generation, **form)
@@ -76,7 +76,7 @@ def regridded(old: Store, study: Study, generation: int) -> Iterator[Files]:
             yield chunks.encode(name, grown, select(box, axes), regrid.gather(read, axes, box, dtype, fill))
 
 
-def _with_missing_value(array: zarr.Array) -> tuple[np.dtype, Any, dict[str, Any]]:
+def _with_missing_value(array: zarr.Array) -> tuple[np.dtype, object, dict[str, Any]]:
     """A type that holds the array's values, a value of it that xarray reads as missing, and the attributes for that."""
     attributes: dict[str, Any] = dict(array.attrs)
     if array.dtype.kind not in "biu":

@@ -15,6 +15,8 @@ class Findings:
     cells_wanted: int = 0
     """By the end of the round in progress."""
     complexities: list[list] | None = None
+    proposals_ended: bool = False
+    """Whether a kind that proposes inputs has seen these cells, and has no more."""
 
     @classmethod
     def read(cls, store: Store) -> Findings:
@@ -40,10 +42,13 @@ class CellCounts:
 
     @classmethod
     def of(cls, store: Store, counts: tuple[int, int] | None = None) -> CellCounts:
-        findings = None if store.study.adaptive is None else Findings.read(store)
+        study = store.study
+        findings = Findings.read(store) if study.adaptive or study.kind.propose else Findings()
         done, failed = counts or store.count_cells()
-        total = store.study.cells if findings is None else max(findings.cells_wanted, done + failed)
-        return cls(total, done, failed, done == total and (findings is None or findings.finished))
+        total = study.cells if study.adaptive is None else max(findings.cells_wanted, done + failed)
+        searched = study.adaptive is None or findings.finished
+        proposed = study.kind.propose is None or findings.proposals_ended
+        return cls(total, done, failed, done == total and searched and proposed)
 
     @property
     def pending(self) -> int:

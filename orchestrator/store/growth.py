@@ -45,7 +45,7 @@ def rebuild(lease: Lease, old: Store, study: Study) -> None:
         findings = Findings.read(old).as_file(new) if study.adaptive and same_definition(old.study, study) else {}
         lease.write(_staged(new, skeleton) | _private_files(new) | findings)
         _copy_cells(lease, old, new)
-        for files in itertools.batched(additions.regridded(old, study, new.manifest.generation), 8, strict=False):
+        for files in itertools.batched(additions.regridded(old, new), 8, strict=False):
             lease.write(_staged(new, {key: content for part in files for key, content in part.items()}))
     except Exception:
         with contextlib.suppress(OSError):
@@ -77,7 +77,7 @@ def _next_generation(lease: Lease, study: Study, *, generation: int, derived: li
 
 
 def _private_files(store: Store) -> Files:
-    return {f"{store.manifest.folder}/{layout.INPUTS}": pack_inputs(store.study)}
+    return {f"{store.manifest.folder}/{layout.INPUTS}": pack_inputs(store.study.inputs)}
 
 
 def _staged(store: Store, files: Files) -> Files:
@@ -85,7 +85,7 @@ def _staged(store: Store, files: Files) -> Files:
 
 
 def _copy_cells(lease: Lease, old: Store, new: Store) -> None:
-    regrid = Regrid(old, new.study)
+    regrid = Regrid(old, new.study.kind, new.study.axes)
 
     def copied(tile: Box) -> Files:
         status = regrid.read("status", tile)

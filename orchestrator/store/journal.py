@@ -40,7 +40,7 @@ class Journal:
             self.runs[-1]["cells_computed"] += max(0, cells_done - self.cells_done)
             self.runs[-1]["outcome"] = "running" if alive else "killed"
 
-    def begin(self, cells_done: int, **facts: Any) -> None:
+    def begin(self, cells_done: int, **facts: object) -> None:
         self.catch_up(cells_done)
         counts = {"cells_reused": cells_done, "cells_computed": 0, "cpu_seconds": 0.0}
         self.runs.append({"started": _now(), "ended": None, "outcome": "running", **counts, **facts})
@@ -59,10 +59,10 @@ class Journal:
         runs = [run for run in self.runs if run["cells_computed"] or run.get("processors")]
         return all(release.items() <= run["versions"].items() and run.get("processors") == [processor] for run in runs)
 
-    def end(self, outcome: str, **facts: Any) -> None:
+    def end(self, outcome: str, **facts: object) -> None:
         self.runs[-1] |= {"ended": _now(), "outcome": outcome, **facts}
 
-    def add_error(self, message: str, traceback: str, cells: int, first_cell: dict[str, Any]) -> None:
+    def add_error(self, message: str, traceback: str, cells: int, first_cell: dict[str, object]) -> None:
         if len(self.errors) >= _MAX_ERRORS and all(error["message"] != message for error in self.errors):
             message, traceback = "(other errors; replay a cell to see its own)", ""
         known = next((error for error in self.errors if error["message"] == message), None)

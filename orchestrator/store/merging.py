@@ -40,7 +40,8 @@ def merge(location: Location, old: Study, new: Study) -> Study:
 
 
 def same_definition(one: Study, other: Study) -> bool:
-    return all(describe(one)[key] == describe(other)[key] for key in ("axes", "adaptive"))
+    first, second = describe(one), describe(other)
+    return all(first[key] == second[key] for key in ("axes", "adaptive"))
 
 
 def _wider(one: Adaptive, other: Adaptive) -> Adaptive:

@@ -1,34 +1,34 @@
 """Carrying values from one grid to another, by their coordinates."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from orchestrator.store.store import Store
-from studies.grid import Box, as_slice, outer_index
-from studies.study import Study
+from studies.grid import Axes, Box, as_slice, outer_index
+from studies.protocol import Kind
 
 
 class Regrid:
     """An old store's arrays, as seen on the grid of a study that has all its cells."""
 
-    def __init__(self, old: Store, new: Study) -> None:
-        self._old, self._new = old, new
-        defaults = {axis.name: [axis.default] for axis in new.kind.axes}  # Where the old store lacks an optional axis.
-        self._before = {name: old.study.axes.get(name, defaults[name]) for name in new.axes}
-        self._sources = {name: _positions(self._before[name], new.axes[name]) for name in new.axes}
+    def __init__(self, old: Store, kind: Kind, axes: Axes) -> None:
+        self._old, self._kind, self._axes = old, kind, axes
+        defaults = {axis.name: [axis.default] for axis in kind.axes}  # Where the old store lacks an optional axis.
+        self._before = {name: old.study.axes.get(name, defaults[name]) for name in axes}
+        self._sources = {name: _positions(self._before[name], axes[name]) for name in axes}
 
     def has_changed(self, axis: str) -> bool:
         if axis not in self._old.study.axes:
             return False
-        before, after = self._old.study.axes[axis], self._new.axes[axis]
+        before, after = self._old.study.axes[axis], self._axes[axis]
         return before != after if isinstance(after, range) else not np.array_equal(before, after)
 
     def read(self, name: str, box: Box) -> np.ndarray:
         """A variable or the status, in a box of the new grid. It has the fill value where the old grid has no cell."""
-        axes = self._new.kind.dims if name == "status" else self._new.kind.variable(name).axes
+        axes = self._kind.dims if name == "status" else self._kind.variable(name).axes
         array = self._old.array(name)
         return self.gather(lambda picks: self._old.read(name, picks), axes, box, array.dtype, array.fill_value)
 
@@ -53,7 +53,7 @@ class Regrid:
 
     def reached_tiles(self, new: Store) -> list[Box]:
         """The new store's tiles that overlap a written tile of the old one."""
-        targets = {name: _positions(self._new.axes[name], self._before[name]) for name in new.tile}
+        targets = {name: _positions(self._axes[name], self._before[name]) for name in new.tile}
         indices: set[tuple[int, ...]] = set()
         for tile in self._old.written_tiles():
             moved = (np.asarray(targets[a][tile.get(a, slice(None))]) // extent for a, extent in new.tile.items())
@@ -61,7 +61,7 @@ class Regrid:
         return [new.tile_at(index) for index in sorted(indices)]
 
 
-def _positions(among: Any, values: Any) -> np.ndarray | range:
+def _positions(among: Iterable[Hashable], values: Sequence[Hashable] | np.ndarray) -> np.ndarray | range:
     """Where each value stands among others, or -1. Replicates keep their numbers."""
     if isinstance(values, range):
         return values

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import zarr
+from zarr.abc.buffer import Buffer
 from zarr.abc.store import Store as ZarrStore
 from zarr.buffer import default_buffer_prototype
 from zarr.storage import MemoryStore, StorePath
@@ -207,7 +208,7 @@ class _PatchedFiles(UserDict):
         super().__init__()
         self._place, self._patches = place, patches
 
-    def __missing__(self, key: str) -> Any:
+    def __missing__(self, key: str) -> Buffer:
         content = self._patches[key] if key in self._patches else self._place.read(key)
         if content is None:
             raise KeyError(key)

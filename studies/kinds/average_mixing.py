@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any, TypeIs
+from typing import TYPE_CHECKING, TypeIs
 
 import numpy as np
 
@@ -81,7 +81,7 @@ def _countable_samples(block: Block, lazy: CountableChain) -> Iterator[tuple[int
 
 def compute(block: Block) -> Values:
     finite = not _is_countable(block["chain"])
-    lazy: Any = lazy_chain(block) if finite else block["chain"].lazy(block["alpha"])
+    lazy = lazy_chain(block) if finite else block["chain"].lazy(block["alpha"])
     lags = Lags.of(block, _QUANTITY, lazy)
     threshold, tunings = block["threshold"], [lags.of_estimator(name) for name in block["estimator"]]
     truth = estimation.average_time(lazy, threshold)
@@ -91,7 +91,7 @@ def compute(block: Block) -> Values:
     # The intervals need to know all the states, so a countable chain has none.
     values["coverage"][:], values["informative_coverage"][:] = inference.no_coverage(block), -1
     values["width"][:], values["vacuous"][:] = np.inf, True
-    samples = inference.lazy_samples(block, lags) if finite else _countable_samples(block, lazy)
+    samples = _countable_samples(block, lazy) if _is_countable(lazy) else inference.lazy_samples(block, lags)
     for length, rows, replicates, sample in samples:
         for index, (estimator, tuning) in enumerate(zip(lags.estimators.values(), tunings, strict=True)):
             found, at = estimator.estimate(sample, tuning), (index, length, rows)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
     from estimators.chains import Chain, Reading
+    from estimators.windows.load import PairLike
     from estimators.windows.pairs import Scale
     from studies.block import Block
     from studies.study import Study
@@ -148,7 +149,7 @@ def _check_samples(samples: int) -> None:
         raise InputError(f"samples must lie between 1 and {MAX_LENGTH:.0e}, not {samples:g}.")
 
 
-def _load_pairs(source: object, reading: Reading) -> list[Input]:
+def _load_pairs(source: PairLike, reading: Reading) -> list[Input]:
     return [
         Input(
             pair.name,

@@ -139,7 +139,9 @@ def _tallies(study: Study, read: Read, tiles: Sequence[Box]) -> dict[str, xr.Dat
         status = read("status", box)
         done[select(box, dims)] = (status == DONE).sum(axis=over)
         failed[select(box, dims)] = (status == FAILED).sum(axis=over)
-    pending = (len(study.axes.get("replicate", range(1))) - done - failed) * (study.adaptive is None)
+    pending = len(study.axes.get("replicate", range(1))) - done - failed
+    if study.adaptive is not None:  # It leaves most of its grid empty on purpose.
+        pending = np.zeros_like(pending)
     counts = {"replicates_done": done, "replicates_failed": failed, "replicates_pending": pending}
     return {name: _described(xr.DataArray(array, dims=dims), name) for name, array in counts.items()}
 

@@ -5,7 +5,7 @@ from estimators import InputError
 from studies import define
 from studies.user_functions import with_arguments
 
-OWN = """
+SOURCE = """
 def smooth(counts, beta=0.0, K=1, square=False):
     weights = counts ** (2 if square else 1) * K + beta
     return weights / weights.sum(axis=-1, keepdims=True)
@@ -20,7 +20,7 @@ together.batched = True
 
 @pytest.fixture
 def study(tmp_path, monkeypatch):
-    (tmp_path / "est.py").write_text(OWN)
+    (tmp_path / "est.py").write_text(SOURCE)
     monkeypatch.chdir(tmp_path)
     return lambda estimator: define("transition-matrix", chain="m2", length=1000, replicates=3, estimator=estimator)
 

@@ -114,7 +114,7 @@ def test_a_narrowed_export_of_summaries_has_xarrays_rows_with_unknowns_and_verdi
     cli("export", store, "sample_complexity", *conditions, "--output", "a.parquet")
     table = pd.read_parquet(cli.folder / "a.parquet")
     plain = xr.open_zarr(store, chunks=None).isel(epsilon=[0, 2], chain=[0, 2])[list(table)[4:]]
-    expected = plain.to_dataframe(list(table)[:4]).reset_index()
+    expected = plain.reset_coords(drop=True).to_dataframe(list(table)[:4]).reset_index()
     assert table.sample_complexity.isna().any()
     assert table.sample_complexity_verdict.nunique() > 1
     pd.testing.assert_frame_equal(table, expected, check_dtype=False)

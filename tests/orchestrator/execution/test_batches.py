@@ -13,7 +13,7 @@ def test_chains_computed_together_have_the_bits_of_chains_computed_alone(tmp_pat
     chains += ["random-sparse:d=6,degree=2,seed=1..60", "birth-death:d=6,up=1e-6|0.3", "biased-cycle:d=3,forward=0.999"]
     study = define("lazy-cost", chain=chains, epsilon=[0.1, 0.25])
     alone = evaluate(study)
-    xr.testing.assert_equal(orchestrator.run(study, tmp_path, client)[list(alone)], alone)
+    xr.testing.assert_equal(orchestrator.run(study, tmp_path, client)[list(alone)].reset_coords(drop=True), alone)
 
 
 def test_a_fault_in_computing_together_is_not_hidden(tmp_path, client):

@@ -32,7 +32,7 @@ def cells(store):
     """A store's cells, as plain xarray reads them, and of a search the part that it may have reached."""
     dataset = xr.open_zarr(store, chunks=None)
     declared = json.loads(dataset.attrs["definition"])["declaration"]["variables"]
-    dataset = dataset[["status", *(variable["name"] for variable in declared)]].drop_attrs()
+    dataset = dataset[["status", *(variable["name"] for variable in declared)]].reset_coords(drop=True).drop_attrs()
     return (dataset.rename(method="algorithm") if "method" in dataset.dims else dataset).load()
 
 

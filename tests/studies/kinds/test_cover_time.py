@@ -98,4 +98,6 @@ def test_the_first_edition_starts_at_the_first_state_or_at_a_label(evaluate, sta
 
 def test_the_bound_for_a_periodic_chain_takes_the_gap_of_its_half_lazy_version(evaluate):
     study = define("cover-time", chain="cycle:d=4", visits=10, replicates=1)
-    assert study.kind.conclude(evaluate(study))["cover_time_mean_theory"].item() == pytest.approx((1 / 0.75 + 10) * 4)
+    assert study.kind.conclude(evaluate(study))["cover_time_mean_theory"].item() == pytest.approx(
+        136 / 3
+    )  # 16/3 to mix, 40 to visit.

@@ -14,7 +14,7 @@ COIN, BENT = [[0.5, 0.5], [0.5, 0.5]], [[0.6, 0.4], [0.5, 0.5]]
 @pytest.mark.parametrize("order", [[0, 1, 2], [2, 1, 0]])
 def test_the_default_alternative_is_still_missed_long_after_the_rarest_row_is_found(evaluate, order):
     settings = {"chain": REFERENCE[order][:, order], "length": [4500, 7000], "replicates": 1024}
-    hardest, rarest = (evaluate(define("identity-test", **settings, alternative=own)) for own in (None, "rarest-row"))
+    hardest, rarest = (evaluate(define("identity-test", **settings, alternative=name)) for name in (None, "rarest-row"))
     misses = hardest.false_acceptance.mean("replicate").squeeze()
     assert misses[0] > 0.07
     assert misses[1] < 0.05
@@ -62,9 +62,24 @@ def test_each_test_meets_its_own_hardest_alternative_whatever_else_is_in_the_blo
 
 
 def test_the_theory_of_a_periodic_chain_takes_the_mixing_time_of_its_half_lazy_version(evaluate):
-    study = define("identity-test", chain="cycle:d=60", alternative="every-row", epsilon=0.9, length=10, replicates=1)
+    study = define(
+        "identity-test",
+        chain="cycle:d=60",
+        alternative="every-row",
+        epsilon=0.9,
+        delta=3600 * math.exp(-12),
+        length=10,
+        replicates=1,
+    )
     lazy, power, time = (np.eye(60) + next(study.objects("chain")).matrix) / 2, np.eye(60), 0
     while abs(power[0] - 1 / 60).sum() / 2 > 0.25:
         power, time = power @ lazy, time + 1
     theory = study.kind.conclude(evaluate(study))["sample_complexity_theory"]
-    assert theory.item() == pytest.approx(60 * time * math.log(60 * 60 / 0.05))
+    assert theory.item() == pytest.approx(720 * time)  # Twelve mixing times for each of 60 states.
+
+
+def test_the_theory_of_a_chain_that_mixes_at_once_is_the_testing_term_of_lemma_4_4(evaluate):
+    """By hand: δ makes the logarithm 8, √d is 2, laziness leaves a distance of 1/10, and a state has mass 1/4."""
+    settings = {"alternative": "every-row", "alpha": 0.5, "epsilon": 0.2, "delta": 40 * math.exp(-8)}
+    study = define("identity-test", chain=np.full((4, 4), 0.25), length=10, replicates=1, **settings)
+    assert study.kind.conclude(evaluate(study))["sample_complexity_theory"].item() == pytest.approx(6400, rel=1e-3)

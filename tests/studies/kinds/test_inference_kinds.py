@@ -48,8 +48,8 @@ def test_a_cell_is_the_same_alone_as_in_a_block(evaluate, kind):
 def test_null_samples_do_not_depend_on_how_replicates_are_cut():
     study = define("identity-test", chain=A, length=100, replicates=300, simulations=99)
     whole, part = (
-        study.block(chain=0, alternative=0, alpha=0, replicate=own).compute()["p_value"]
-        for own in (range(300), range(250, 270))
+        study.block(chain=0, alternative=0, alpha=0, replicate=replicates).compute()["p_value"]
+        for replicates in (range(300), range(250, 270))
     )
     assert (whole[..., 250:270] == part).all()
 
@@ -72,9 +72,21 @@ def test_counts_reach_a_trillion_steps_with_risk_complexity_and_theory(summary, 
 
 
 def test_pi_min_of_a_periodic_chain_follows_lemma_4_2(summary):
-    results = summary("pi-min", chain="m1", alpha=0.5, length="1e2:1e4:5", replicates=400)
-    assert results.sample_complexity_theory == pytest.approx(np.log(80) / (0.25 * 0.01 * 0.25 * 0.75))
+    """By hand: δ makes the logarithm 6, the accuracy is 1/20, π* is 1/4, and the lazy gap is 3/4."""
+    results = summary("pi-min", chain="m1", alpha=0.5, delta=4 * np.exp(-6), length="1e2:1e5:7", replicates=400)
+    assert results.sample_complexity_theory == pytest.approx(12_800)
     assert 300 < results.sample_complexity < results.sample_complexity_theory
+
+
+@pytest.mark.parametrize(
+    ("kind", "epsilon", "expected"),
+    [("spectral-gap", 0.179456, 2981), ("pseudo-gap", 0.179456, 2981), ("average-mixing", 0.199148, 19_365)],
+)
+def test_the_theory_of_a_fair_coin_is_that_worked_out_by_hand(summary, kind, epsilon, expected):
+    """Hsu et al.'s squared error at length e⁸ is 96/e⁸. Wolfer and Alquier's length for an error of e⁻³ is 48e⁶."""
+    settings = {"epsilon": epsilon, "delta": 2 * np.exp(-4), "length": 10, "replicates": 2}
+    results = summary(kind, chain="two-state:p=0.5,q=0.5", **settings)
+    assert results.sample_complexity_theory.item() == pytest.approx(expected, abs=0.6)
 
 
 def test_two_chains_with_gaps_0_and_1_have_the_same_lazy_gap(summary):

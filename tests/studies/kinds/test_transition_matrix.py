@@ -45,11 +45,11 @@ def test_the_risk_is_that_of_enumerating_every_path(tmp_path, mix):
     assert results.real_samples_mean == pytest.approx(1 + 10 * 0.75, abs=4 * results.real_samples_mean_error.item())
 
 
-def test_the_theory_is_lemma_4_3(tmp_path):
-    study = define("transition-matrix", chain="m1", alpha=[0, 0.5], epsilon=0.1, delta=0.05, length=10, replicates=1)
-    theory = orchestrator.run(study, tmp_path / "s", workers=1).sample_complexity_theory.values.ravel()
-    assert theory[0] == pytest.approx(math.log(1 / (0.1 * 0.05)) / (0.1**2 * 0.25))  # M1 is periodic.
-    assert theory[1] == pytest.approx(math.log(1 / (0.05 * 0.05)) / (0.05**2 * 0.25))
+@pytest.mark.parametrize(("alpha", "epsilon"), [(0, 0.1), (0.5, 0.2)])
+def test_the_theory_is_lemma_4_3(evaluate, alpha, epsilon):
+    """By hand: δ makes the logarithm 7, laziness leaves an accuracy of 1/10, and the rarest state has mass 1/4."""
+    theory = theory_of(evaluate, chain="m1", alpha=alpha, epsilon=epsilon, delta=10 * math.exp(-7))
+    assert theory.item() == pytest.approx(2800)
 
 
 def theory_of(evaluate, **settings):
@@ -58,9 +58,9 @@ def theory_of(evaluate, **settings):
 
 
 def test_the_theory_of_a_periodic_chain_takes_the_gap_of_its_half_lazy_version(evaluate):
-    gap = 1 - ((1 + math.cos(2 * math.pi / 200)) / 2) ** 2
-    theory = theory_of(evaluate, chain="cycle:d=200", epsilon=0.9)
-    assert theory.item() == pytest.approx(200 * math.log(200 * math.sqrt(200) / 0.05) / gap)
+    """By hand: that version's second eigenvalue is 3/4, so its gap is 7/16. δ makes the logarithm 7."""
+    theory = theory_of(evaluate, chain="cycle:d=6", epsilon=0.9, delta=6**1.5 * math.exp(-7))
+    assert theory.item() == pytest.approx(96)
     assert "½-lazy" in theory.long_name
     assert "½-lazy" not in theory_of(evaluate, chain="cycle:d=5").long_name
 
@@ -75,21 +75,21 @@ def unchanged(alpha):
 
 
 LONG = {"chain": "cycle:d=8", "length": 10**14, "replicates": 2}
-OWN = {"estimator": ["empirical", frequencies], "extension": ["lazy", unchanged], "alpha": 0.5}
+PLUGGED_IN = {"estimator": ["empirical", frequencies], "extension": ["lazy", unchanged], "alpha": 0.5}
 
 
 def test_by_default_the_loss_of_every_estimator_falls_to_zero(evaluate):
-    assert evaluate(define("transition-matrix", **LONG, **OWN)).loss.max() < 1e-5
+    assert evaluate(define("transition-matrix", **LONG, **PLUGGED_IN)).loss.max() < 1e-5
 
 
 def test_the_papers_estimator_keeps_the_bias_of_what_it_mixes_in(evaluate):
     mix = load_study("papers-estimator").options["mix"]
-    loss = evaluate(define("transition-matrix", **LONG, **OWN, mix=mix)).loss
+    loss = evaluate(define("transition-matrix", **LONG, **PLUGGED_IN, mix=mix)).loss
     np.testing.assert_allclose(loss, 0.1 / 4 * 2 * 6 / 8, atol=1e-5)
 
 
 def test_the_first_edition_mixes_into_the_lazy_estimate_alone(evaluate):
-    loss = evaluate(define("transition-matrix", **LONG, **OWN).in_edition(1)).loss
+    loss = evaluate(define("transition-matrix", **LONG, **PLUGGED_IN).in_edition(1)).loss
     np.testing.assert_allclose(loss.sel(extension="lazy"), 0.0375, atol=1e-5)
     assert loss.sel(extension="unchanged").max() < 1e-5
 
@@ -116,13 +116,13 @@ def test_the_theory_of_an_own_extension_is_that_of_its_accuracy(evaluate):
     ],
 )
 def test_an_estimate_that_is_no_transition_matrix_is_refused(evaluate, alpha, returned, cause):
-    own = {"mine": lambda counts: returned}
-    study = define("transition-matrix", chain="two-state:p=0.5,q=0.5", alpha=alpha, estimator=own, length=99)
+    estimators = {"mine": lambda counts: returned}
+    study = define("transition-matrix", chain="two-state:p=0.5,q=0.5", alpha=alpha, estimator=estimators, length=99)
     with pytest.raises(InputError, match=cause):
         evaluate(study)
 
 
 def test_an_estimator_without_an_answer_for_a_state_without_data_misses(evaluate):
-    own = {"nan": frequencies, "zeros": lambda counts: np.nan_to_num(frequencies(counts))}
-    loss = evaluate(define("transition-matrix", chain="cycle:d=8", estimator=own, length=3, replicates=5)).loss
+    estimators = {"nan": frequencies, "zeros": lambda counts: np.nan_to_num(frequencies(counts))}
+    loss = evaluate(define("transition-matrix", chain="cycle:d=8", estimator=estimators, length=3, replicates=5)).loss
     assert not (loss < 1).any()

@@ -11,7 +11,7 @@ def lull(block):
 
 
 KIND = Kind(
-    name="own",
+    name="lull",
     help="A user's kind.",
     axes=(CHAIN, ALPHA, EPSILON, DELTA, LENGTH, REPLICATE),
     variables=(Variable("loss", "Loss", ("chain", "alpha", "length", "replicate")),),

@@ -13,7 +13,7 @@ from studies.summaries.time_scale import time_scale
 
 STICKY, FIRST = "two-state:p=1e-4,q=1e-3", {"chain": 0, "alpha": 0}
 LULL = "birth-death:d=10,up=0.1,down=0.6"
-OWN = str(Path(__file__).with_name("lull.py"))
+LULL_KIND = str(Path(__file__).with_name("lull.py"))
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_every_chain_that_a_cell_depends_on_counts():
 
 def test_a_store_without_its_code_knows_its_horizon_and_one_without_its_inputs_does_not():
     study = define("pi-min", chain=STICKY)
-    assert horizon_at(replace(study, kind=inert_kind("own", declaration(study.kind))), FIRST) == 4e4
+    assert horizon_at(replace(study, kind=inert_kind("lull", declaration(study.kind))), FIRST) == 4e4
     assert horizon_at(replace(study, inputs={"chain": (Input("a", "b"),)}), FIRST) == np.inf
 
 
@@ -68,7 +68,7 @@ def test_looking_far_is_affordable_only_where_cells_leap(kind, settings, cheap):
 
 
 def test_a_users_kind_is_searched_to_its_horizon_unless_that_may_cost_too_much(solve):
-    results = solve(define(OWN, chain={"near": STICKY, "far": LULL}, length="auto")).squeeze()
+    results = solve(define(LULL_KIND, chain={"near": STICKY, "far": LULL}, length="auto")).squeeze()
     assert results.sample_complexity_verdict.values.tolist() == ["found", "unconfirmed"]
     assert (results.sample_complexity_low < 20_000).all()
     assert results.sample_complexity_high[0] >= 20_000
@@ -80,6 +80,6 @@ def test_a_users_kind_is_searched_to_its_horizon_unless_that_may_cost_too_much(s
     [([10, 100, 1000], "unconfirmed"), ([100, 1e4, 3e4], "unconfirmed"), ([100, 1e4, 4e4], "bracketed")],
 )
 def test_a_grid_that_ends_before_the_horizon_calls_no_length_enough(solve, length, verdict):
-    results = solve(define(OWN, chain=STICKY, length=length, replicates=100)).squeeze()
+    results = solve(define(LULL_KIND, chain=STICKY, length=length, replicates=100)).squeeze()
     assert (results.sample_complexity_verdict.item(), results.horizon.item()) == (verdict, 4e4)
     assert results.sample_complexity.isnull() == results.sample_complexity_high.isnull() == (verdict == "unconfirmed")
