@@ -68,7 +68,7 @@ def test_a_store_runs_no_code_by_itself_and_refuses_another_version(cli, mine):
     assert not (cli.folder / "ran").exists()
     cli("resume", "s", "--plugin", "mine.py")
     mine.write_text(MINE.replace("counts / counts", "(counts + 1) / counts"))
-    assert "code of estimator:frequencies: the store has hash" in cli(*sweep, "--store", "s", status=2).stderr
+    assert "code of estimator:frequencies has changed" in cli(*sweep, "--store", "s", status=2).stderr
     assert "has changed" in cli("resume", "s", "--plugin", "mine.py", status=2).stderr
 
 
