@@ -3,8 +3,8 @@
 import inspect
 from dataclasses import dataclass
 
-from estimators.chains.spec import usage
 from estimators.display import Printable, Table
+from estimators.specs import usage
 from studies.registry import examples, find_kind, kind_names
 
 

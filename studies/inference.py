@@ -74,7 +74,7 @@ inference_kind = partial(Kind, risk=Risk(), answer=("sample_complexity",), figur
 
 def from_counts(function: Callable[[IntArray], ArrayLike]) -> Estimator:
     """An estimator from the user's function of the counts."""
-    return estimation.Estimator(lambda sample, _: estimation.apply_own(function, sample.counts))
+    return estimation.Estimator(lambda sample, _: estimation.apply_user_estimator(function, sample.counts))
 
 
 def _interval_methods(quantity: str) -> dict[str, IntervalMethod]:

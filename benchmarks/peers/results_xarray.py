@@ -23,19 +23,21 @@ def report(results: xr.Dataset) -> None:
     arrays = results.risk, results.loss_mean, results.real_samples_mean
     figures = [picture(array.squeeze(), io.StringIO(), format="svg").getvalue() for array in arrays]
     with open("peer.html", "w") as page:
-        page.write(results[ANSWER].to_dataframe().to_html() + "".join(figures))
+        page.write(results[ANSWER].reset_coords(drop=True).to_dataframe().to_html() + "".join(figures))
 
 
 def resume(results: xr.Dataset) -> None:
     """Of a finished study: read every cell to see that none is damaged or pending, and print the answer."""
-    print((results[CELLS].load().status == 0).sum().item(), results[ANSWER].to_dataframe())
+    print((results[CELLS].load().status == 0).sum().item(), results[ANSWER].reset_coords(drop=True).to_dataframe())
 
 
 TASKS = {
-    "query": lambda results: print(results[ANSWER].to_dataframe()),
-    "export-csv": lambda results: results[CELLS].to_dataframe().reset_index().to_csv("peer.csv", index=False),
+    "query": lambda results: print(results[ANSWER].reset_coords(drop=True).to_dataframe()),
+    "export-csv": lambda results: (
+        results[CELLS].reset_coords(drop=True).to_dataframe().reset_index().to_csv("peer.csv", index=False)
+    ),
     "export-parquet": lambda results: (
-        results[CELLS].to_dataframe().reset_index().to_parquet("peer.parquet", index=False)
+        results[CELLS].reset_coords(drop=True).to_dataframe().reset_index().to_parquet("peer.parquet", index=False)
     ),
     "plot": lambda results: picture(results.risk.isel(epsilon=0), "peer.png", dpi=200),
     "report": report,

@@ -48,7 +48,7 @@ from .transition_matrix import smoothed_matrix as smoothed_matrix
 from .transition_matrix import transition_matrix_problem as transition_matrix_problem
 from .unfolding import StepwiseUnfolding as StepwiseUnfolding
 from .unfolding import Unfolding as Unfolding
-from .user_estimators import apply_own as apply_own
+from .user_estimators import apply_user_estimator as apply_user_estimator
 from .user_estimators import check_matrices as check_matrices
 from .worst_start import WorstStarts as WorstStarts
 from .worst_start import worst_starts as worst_starts

@@ -11,7 +11,9 @@ from estimators.errors import InputError
 _ROUNDING = 1e-5  # Room for an estimator that works in single precision.
 
 
-def apply_own(function: Callable[[IntArray], ArrayLike], counts: IntArray, shape: tuple[int, ...] = ()) -> FloatArray:
+def apply_user_estimator(
+    function: Callable[[IntArray], ArrayLike], counts: IntArray, shape: tuple[int, ...] = ()
+) -> FloatArray:
     """Estimates of this shape, from counts shaped ``(replicates, d, d)``.
 
     A function whose attribute ``batched`` is true is given them all at once. It gets a copy, since other

@@ -40,7 +40,9 @@ def _built_in_estimators() -> dict[str, _Estimator]:
 
 
 def _from_counts(function: Callable[[IntArray], ArrayLike]) -> _Estimator:
-    return _Estimator(lambda counts, _: estimation.apply_own(function, counts, counts.shape[1:]), is_users=True)
+    return _Estimator(
+        lambda counts, _: estimation.apply_user_estimator(function, counts, counts.shape[1:]), is_users=True
+    )
 
 
 def _laziness(alpha: float) -> None:
