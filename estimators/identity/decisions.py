@@ -17,7 +17,7 @@ import numpy as np
 from scipy.special import bdtr
 
 from estimators.arrays import BoolArray, FloatArray
-from estimators.identity.testers import TESTS
+from estimators.identity.testers import Tester
 from estimators.identity.trials import Calibrations, Observed, Trials
 from estimators.identity.verdict import MAX_SIMULATIONS
 
@@ -59,7 +59,7 @@ def decide(
                 p_values[index, rows] = observed.p_values(shared[observed.test], index, rows)
                 for level, outcomes in zip(levels, rejected[:, index, rows], strict=True):
                     outcomes[:] = p_values[index, rows] <= level
-                    if not (close_calls_apart and TESTS[observed.test].simulated and len(outcomes) > 1):
+                    if not (close_calls_apart and observed.test.simulated and len(outcomes) > 1):
                         continue
                     screen = _screen(trials, length, _screen_size(simulations, level))[observed.test]
                     close = _close_calls(observed.statistics[:, index, rows], observed.test, screen, simulations, level)
@@ -80,9 +80,9 @@ def _screen(trials: Trials, length: int, size: int) -> Calibrations:
     return trials.calibrations([length], size, "screen")[0]
 
 
-def _close_calls(statistics: FloatArray, test: str, screen: FloatArray, simulations: int, level: float) -> BoolArray:
+def _close_calls(statistics: FloatArray, test: Tester, screen: FloatArray, simulations: int, level: float) -> BoolArray:
     """A test rejects if few enough of its null draws reach the statistic, and their number is binomial."""
-    tail = TESTS[test].exceedances(list(statistics), screen) / screen.shape[1]
+    tail = test.exceedances(list(statistics), screen) / screen.shape[1]
     most = math.floor(level * (simulations + 1) / len(statistics)) - 1
     rejecting = bdtr(max(most, 0), simulations, tail)
     return np.minimum(rejecting, 1 - rejecting) >= _SURE

@@ -12,7 +12,7 @@ from estimators.chains.like import ChainLike
 from estimators.chains.load import as_chain
 from estimators.errors import InputError, unknown_name
 from estimators.identity.alternatives import perturb
-from estimators.identity.testers import TESTS
+from estimators.identity.testers import TESTS, Tester
 from estimators.identity.tilting import candidates
 from estimators.identity.trials import Trials
 from estimators.numbers import MAX_LENGTH, check_alpha, check_fraction
@@ -35,7 +35,7 @@ def hardest_alternative(
     epsilon: float,
     *,
     alpha: float = 0.0,
-    test: str = "monte-carlo",
+    test: str | Tester = "monte-carlo",
     start: int | str | FloatArray | None = None,
 ) -> Chain:
     """The chain just over ε from an irreducible reference that is hardest to tell from it, of those that are tried.
@@ -45,13 +45,15 @@ def hardest_alternative(
     The race has random numbers of its own, so the result depends on the arguments alone.
     """
     chain, epsilon, alpha = as_chain(reference), check_fraction("epsilon", epsilon), check_alpha(alpha)
-    if test not in TESTS:
-        raise unknown_name("test", test, TESTS)
+    if isinstance(test, str):
+        if test not in TESTS:
+            raise unknown_name("test", test, TESTS)
+        test = TESTS[test]
     if chain.size < 2:
         raise InputError(f"{chain.name} has one state, so no other chain is near it.")
     exact.require_irreducible(chain)
     first = resolve_start(chain, start)
-    found = candidates(chain, epsilon, alpha=alpha, start=first, per_row=test == "per-row")
+    found = candidates(chain, epsilon, alpha=alpha, start=first, per_row=test == TESTS["per-row"])
     field = list(dict.fromkeys([*(candidate.chain for candidate in found), perturb(chain, epsilon)]))
     trials = Trials(chain.lazy(alpha), (test,), Stream("hardest alternative"), first)
     winner = field[_race([rival.lazy(alpha) for rival in field], trials, found[0].length)]

@@ -7,12 +7,12 @@ import numpy as np
 
 from estimators.arrays import BoolArray, FloatArray, IntArray
 from estimators.chains.chain import Chain
-from estimators.identity.testers import TESTS, on_reference_edges
+from estimators.identity.testers import Tester, on_reference_edges
 from estimators.samplers.counts import Method, iter_counts
 from estimators.samplers.starts import Start
 from estimators.samplers.streams import Stream
 
-type Calibrations = dict[str, FloatArray]
+type Calibrations = dict[Tester, FloatArray]
 """For each test, its sorted statistics of one null sample."""
 
 
@@ -20,14 +20,14 @@ type Calibrations = dict[str, FloatArray]
 class Observed:
     """What one test makes of some trajectories."""
 
-    test: str
+    test: Tester
     statistics: FloatArray
     """Shaped ``(statistics, lengths, replicates)``."""
     forbidden: BoolArray
     """Whether a transition was seen that the reference rules out, shaped ``(lengths, replicates)``."""
 
     def p_values(self, calibration: FloatArray, length_index: int, rows: slice | IntArray) -> FloatArray:
-        ranked = TESTS[self.test].rank(list(self.statistics[:, length_index, rows]), calibration)
+        ranked = self.test.rank(list(self.statistics[:, length_index, rows]), calibration)
         return np.where(self.forbidden[length_index, rows], 0.0, ranked)
 
 
@@ -36,23 +36,25 @@ class Trials:
     """Tests of one reference, on trajectories that start alike. Equal trials draw the same null samples."""
 
     reference: Chain
-    tests: tuple[str, ...]
+    tests: tuple[Tester, ...]
     stream: Stream
     """The parent of the null samples' streams."""
     start: Start = 0
     method: Method = "auto"
 
-    def observe(self, chain: Chain, lengths: Sequence[int], stream: Stream, replicates: range) -> dict[str, Observed]:
+    def observe(
+        self, chain: Chain, lengths: Sequence[int], stream: Stream, replicates: range
+    ) -> dict[Tester, Observed]:
         """Each test's view of the same trajectories of ``chain``."""
         shape = len(lengths), len(replicates)
-        forbidden, statistics = np.empty(shape, bool), dict[str, FloatArray]()
+        forbidden, statistics = np.empty(shape, bool), dict[Tester, FloatArray]()
         for batch in iter_counts(
             chain, lengths, stream=stream, replicates=replicates, start=self.start, method=self.method
         ):
             by_edge, outside = on_reference_edges(batch.by_edge, chain, self.reference)
             forbidden[batch.length_index, batch.rows] = outside > 0
             for test in self.tests:
-                values = TESTS[test].statistics(by_edge, self.reference)
+                values = test.statistics(by_edge, self.reference)
                 if test not in statistics:
                     statistics[test] = np.empty((len(values), *shape))
                 statistics[test][:, batch.length_index, batch.rows] = values
@@ -60,8 +62,8 @@ class Trials:
 
     def calibrations(self, lengths: Sequence[int], size: int, *key: str | int) -> list[Calibrations]:
         """At each length, the null sample of this size that ``key`` names."""
-        simulated = tuple(test for test in self.tests if TESTS[test].simulated)
-        found = [{test: TESTS[test].calibrate([]) for test in self.tests if test not in simulated} for _ in lengths]
+        simulated = tuple(test for test in self.tests if test.simulated)
+        found = [{test: test.calibrate([]) for test in self.tests if test not in simulated} for _ in lengths]
         if simulated:
             null = replace(self, tests=simulated).observe(self.reference, lengths, self.stream.child(*key), range(size))
             for index, by_test in enumerate(found):

@@ -26,6 +26,8 @@ INK, UNKNOWN = "#222222", "#dddddd"
 MOST_NAMES = 40
 """So many names fit along a side, or in a legend."""
 
+_LEGEND_LETTERS = 50
+
 type Look = dict[str, Any]
 """Keyword arguments for one of matplotlib's artists."""
 
@@ -144,10 +146,11 @@ def add_legend(picture: Figure, entries: Mapping[str, Artist]) -> None:
     if not entries:
         return
     width, height = picture.get_size_inches()
-    labels = [literal(label, int(width * 13) - 8) for label in entries]
+    labels = [literal(label, min(_LEGEND_LETTERS, int(width * 13) - 8)) for label in entries]
+    lines = [label.splitlines() or [""] for label in labels]
 
     def fits(columns: int) -> bool:
-        parts = np.array_split([len(label) for label in labels], columns)
+        parts = np.array_split([max(map(len, label)) for label in lines], columns)
         return sum(part.max() * 0.066 + 0.55 for part in parts) < width
 
     columns = next((count for count in range(min(len(labels), 6), 1, -1) if fits(count)), 1)
@@ -155,4 +158,5 @@ def add_legend(picture: Figure, entries: Mapping[str, Artist]) -> None:
     legend = picture.legend(entries.values(), ["-"] * len(labels), loc="outside lower center", ncols=columns)
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set_text(label)
-    picture.set_size_inches(width, height + 0.17 * math.ceil(len(labels) / columns) + 0.1)
+    rows = max(part.sum() for part in np.array_split([len(label) for label in lines], columns))
+    picture.set_size_inches(width, height + 0.17 * rows + 0.1)

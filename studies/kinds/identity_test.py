@@ -65,30 +65,33 @@ def _alternative(
 
 
 @lru_cache(maxsize=256)
-def _hardest(reference: Chain, labels: Hashable, epsilon: float, alpha: float, test: str, start: str | None) -> Chain:
+def _hardest(
+    reference: Chain, labels: Hashable, epsilon: float, alpha: float, test: identity.Tester, start: str | None
+) -> Chain:
     """The lazy alternative. ``labels`` is there for the cache."""
     return identity.hardest_alternative(reference, epsilon, alpha=alpha, test=test, start=start).lazy(alpha)
 
 
-def _alternatives(block: Block) -> tuple[list[tuple[str, Chain]], list[float]]:
+def _alternatives(block: Block) -> tuple[list[tuple[identity.Tester, Chain]], list[float]]:
     """Each test with its lazy alternative at each ε, and the distance at each ε."""
     chain, given, alpha, epsilons = block["chain"], block["alternative"], block["alpha"], block["epsilon"].tolist()
+    tests = block.methods("test").values()
     if given == _HARDEST:
         pairs = [
             (test, _hardest(chain, chain.labels, epsilon, alpha, test, block["start"]))
-            for test in block["test"]
+            for test in tests
             for epsilon in epsilons
         ]
         return pairs, [epsilon * identity.JUST_OVER for epsilon in epsilons]
     labels = chain.labels, getattr(given, "labels", None)
     others = [_alternative(given, labels, chain, epsilon, alpha) for epsilon in epsilons]
-    return [(test, other) for test in block["test"] for other, _ in others], [distance for _, distance in others]
+    return [(test, other) for test in tests for other, _ in others], [distance for _, distance in others]
 
 
 def compute(block: Block) -> Values:
     lazy, design, simulations = lazy_chain(block), Design.of(block), block["simulations"]
     lengths, stream = design.lengths, block.stream("chain", "alpha")
-    trials = identity.Trials(lazy, tuple(block["test"]), stream, design.start, design.sampler)
+    trials = identity.Trials(lazy, tuple(block.methods("test").values()), stream, design.start, design.sampler)
     group = max(1, min(32, simulations // 31)) if block.edition == 1 else identity.group_size(simulations)
     earlier = block.replicates.start % group  # A replicate's null sample depends on those before it in its group.
     replicates = range(block.replicates.start - earlier, block.replicates.stop)
