@@ -45,7 +45,8 @@ def test_stopping_in_any_way_loses_nothing_and_changes_no_number(cli, slow, coin
             assert "lazychain resume s --workers 1 --plugin" in errors
         done = cli.json("status", "s")["cells_done"]
         assert seen <= done < 6000
-    assert "time limit" in cli(*resume, "--workers", 1, "--time-limit", "2s", status=1).stderr
+    limit = "10s"  # A run is recorded once its worker has started and has checked some stored cells.
+    assert "time limit" in cli(*resume, "--workers", 1, "--time-limit", limit, status=1).stderr
     with thread_pool(64, dashboard=False) as pool:
         results = orchestrator.resume(store, pool.client, plugins=[coin_file])
     plain = define(coin_file, scale=[1, 2], length=[10, 100], replicates=1500)
