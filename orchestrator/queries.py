@@ -6,7 +6,6 @@ from orchestrator.fits import ScalingLaws
 from orchestrator.results import Conditions, Results, loaded_if_small
 from orchestrator.selection import with_companions
 from orchestrator.store.location import StorageOptions, StorePath, locate
-from studies.summaries.scaling import scaling_laws
 
 
 def open_results(store: StorePath, *, storage_options: StorageOptions | None = None) -> xr.Dataset:
@@ -91,5 +90,7 @@ def fit(store: StorePath, *, where: Conditions = (), storage_options: StorageOpt
     >>> {row["factor"]: row["exponent"] for row in lazychain.fit("m2.zarr").exponents}["epsilon"] < -1.8
     True
     """
+    from studies.summaries.scaling import scaling_laws  # It needs SciPy, and the other queries do not.
+
     results = Results.open(locate(store, storage_options)).warn_if_unfinished().where(where)
     return ScalingLaws(**scaling_laws(results.store.study.kind, results.dataset))
