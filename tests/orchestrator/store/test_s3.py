@@ -1,5 +1,6 @@
 """Against the S3 server that ``.ci/services`` starts on loopback, with dummy keys."""
 
+import contextlib
 import json
 import os
 import secrets
@@ -17,7 +18,10 @@ KEY, SECRET = "dummy-key", "dummy-secret"
 OPTIONS = {"key": KEY, "secret": SECRET, "endpoint_url": ENDPOINT}
 STUDY = {"kind": "transition-matrix", "chain": "m2", "alpha": [0, 0.5], "length": [10, 100], "replicates": 30}
 
-pytestmark = pytest.mark.skipif(ENDPOINT is None, reason="no test S3 server: see .ci/services")
+pytestmark = [
+    pytest.mark.skipif(ENDPOINT is None, reason="no test S3 server: see .ci/services"),
+    pytest.mark.xdist_group("s3"),
+]
 
 
 @pytest.fixture
@@ -26,7 +30,7 @@ def url(monkeypatch):
 
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     files = s3fs.S3FileSystem(**OPTIONS)
-    if not files.exists("studies"):
+    with contextlib.suppress(FileExistsError):
         files.mkdir("studies")
     return f"s3://studies/{secrets.token_hex(4)}.zarr"
 
