@@ -1,5 +1,6 @@
 """The cells of a time column as numbers or dates."""
 
+import re
 import warnings
 from contextlib import suppress
 from datetime import datetime
@@ -14,6 +15,7 @@ _DATE_FORMS = (
     *(form.replace("%b", month) for form in ("%d %b %Y", "%d-%b-%Y", "%b %d, %Y") for month in ("%b", "%B")),
 )
 _TIME_FORMS = ("", " %H:%M", " %H:%M:%S")
+_NUMBER_OR_ISO_DATE = re.compile(r"[-+]?\d+(\.\d*)?|\d{4}-\d\d-\d\d([ T][\d:.]+)?")
 
 
 def as_times(stamps: np.ndarray) -> tuple[np.ndarray | None, np.ndarray]:
@@ -32,6 +34,14 @@ def as_times(stamps: np.ndarray) -> tuple[np.ndarray | None, np.ndarray]:
         )
         return dates.view(np.int64), np.isnat(dates)
     return _written_dates(stamps.astype(str))
+
+
+def stray_stamp(stamps: np.ndarray) -> str | None:
+    """A cell that is no time, in a column whose cells are mostly numbers or dates like 2024-12-31."""
+    texts, counts = np.unique(stamps.astype(str), return_counts=True)
+    plain = np.array([_NUMBER_OR_ISO_DATE.fullmatch(text) is not None for text in texts], bool)
+    strays = texts[~plain & ~np.isin(texts, ("", "NA", "nan", "None"))]
+    return str(strays[0]) if len(strays) and 2 * counts[plain].sum() > len(stamps) else None
 
 
 def _written_dates(stamps: np.ndarray) -> tuple[IntArray | None, BoolArray]:

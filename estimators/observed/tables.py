@@ -9,14 +9,14 @@ import numpy as np
 
 from estimators.arrays import BoolArray, IntArray
 from estimators.errors import InputError
-from estimators.files.cells import as_label, is_total
+from estimators.files.cells import as_label, is_total, quoted
 from estimators.files.columns import Coded, read_columns
 from estimators.files.table import NO_SEPARATOR, Table
 from estimators.observed.clock import Spacing, spacing_of
 from estimators.observed.header import row_length
 from estimators.observed.layout import Plan, plan_table
 from estimators.observed.options import DataReading
-from estimators.observed.stamps import as_times
+from estimators.observed.stamps import as_times, stray_stamp
 
 _LONGEST_LABEL = 30
 
@@ -145,6 +145,11 @@ def _follow_time(
         if reading.time is not None:
             raise InputError(
                 f'{name}: the column "{column}" must hold numbers, or dates like 2024-12-31, to order the rows.'
+            )
+        if (stray := stray_stamp(stamps)) is not None:
+            raise InputError(
+                f'{name}: the column "{column}" holds {quoted([stray])} among its times. Mend or empty that cell, '
+                "or pass --time none to take each row for one step."
             )
         plan.notes.append(
             f'Took each row for one step, in order, since "{column}" holds neither numbers nor dates that can be read '
